@@ -105,11 +105,12 @@ lint: $(LINT) $(BUF)
 # $(call protoc,PLUGIN,OPTIONS) generates Go beside the .proto files.
 protoc = $(BUF) generate --template '{"version":"v2","plugins":[{"local":"$1","out":".","opt":"paths=source_relative$2"}]}'
 comma := ,
+SERVICES := abi/admin abi/agent abi/engine abi/plugin
 
 generate: $(BUF) $(GEN_GO) $(GEN_GRPC) $(GEN_LITE)
-	$(call protoc,$(GEN_LITE),$(comma)features=marshal+unmarshal+size) --exclude-path abi/engine --exclude-path abi/plugin
-	$(call protoc,$(GEN_GO)) --path abi/engine --path abi/plugin
-	$(call protoc,$(GEN_GRPC)) --path abi/plugin
+	$(call protoc,$(GEN_LITE),$(comma)features=marshal+unmarshal+size) $(SERVICES:%=--exclude-path %)
+	$(call protoc,$(GEN_GO)) $(SERVICES:%=--path %)
+	$(call protoc,$(GEN_GRPC)) --path abi/engine --path abi/plugin
 	set -e; for sdk in $(SDKS); do $(MAKE) -C $$sdk generate; done
 
 GENERATED := '*.pb.go' '*_pb2.py*' sdk/rust/src/abi.rs

@@ -188,6 +188,9 @@ type PlaceRequest struct {
 	PowerW            []float64 `protobuf:"fixed64,13,rep,packed,name=power_w,json=powerW,proto3" json:"powerW,omitempty"`
 	MaxLatencySeconds *float64  `protobuf:"fixed64,14,opt,name=max_latency_seconds,json=maxLatencySeconds,proto3,oneof" json:"maxLatencySeconds,omitempty"`
 	MaxPowerW         *float64  `protobuf:"fixed64,15,opt,name=max_power_w,json=maxPowerW,proto3,oneof" json:"maxPowerW,omitempty"`
+	// A proposal marked as exploring would not run: the job is only observed, or has
+	// spent its budget for now.
+	NoExploring bool `protobuf:"varint,16,opt,name=no_exploring,json=noExploring,proto3" json:"noExploring,omitempty"`
 }
 
 func (x *PlaceRequest) Reset() {
@@ -301,6 +304,13 @@ func (x *PlaceRequest) GetMaxPowerW() float64 {
 	return 0
 }
 
+func (x *PlaceRequest) GetNoExploring() bool {
+	if x != nil {
+		return x.NoExploring
+	}
+	return false
+}
+
 type PlaceOutcome struct {
 	unknownFields []byte
 	// The decision that this batch followed, or 0 if none was asked for.
@@ -317,6 +327,8 @@ type PlaceOutcome struct {
 	// Per edge: the time spent moving its rows.
 	EdgeSeconds    []float64 `protobuf:"fixed64,7,rep,packed,name=edge_seconds,json=edgeSeconds,proto3" json:"edgeSeconds,omitempty"`
 	LatencySeconds float64   `protobuf:"fixed64,8,opt,name=latency_seconds,json=latencySeconds,proto3" json:"latencySeconds,omitempty"`
+	// Operators that were timed together. Their own seconds are unknown.
+	Groups []*OperatorGroup `protobuf:"bytes,9,rep,name=groups,proto3" json:"groups,omitempty"`
 }
 
 func (x *PlaceOutcome) Reset() {
@@ -377,6 +389,40 @@ func (x *PlaceOutcome) GetEdgeSeconds() []float64 {
 func (x *PlaceOutcome) GetLatencySeconds() float64 {
 	if x != nil {
 		return x.LatencySeconds
+	}
+	return 0
+}
+
+func (x *PlaceOutcome) GetGroups() []*OperatorGroup {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+type OperatorGroup struct {
+	unknownFields []byte
+	// Indices into Plan.operators.
+	Operators []uint32 `protobuf:"varint,1,rep,packed,name=operators,proto3" json:"operators,omitempty"`
+	Seconds   float64  `protobuf:"fixed64,2,opt,name=seconds,proto3" json:"seconds,omitempty"`
+}
+
+func (x *OperatorGroup) Reset() {
+	*x = OperatorGroup{}
+}
+
+func (*OperatorGroup) ProtoMessage() {}
+
+func (x *OperatorGroup) GetOperators() []uint32 {
+	if x != nil {
+		return x.Operators
+	}
+	return nil
+}
+
+func (x *OperatorGroup) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
 	}
 	return 0
 }
@@ -644,6 +690,13 @@ func (m *PlaceRequest) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i = protobuf_go_lite.EncodeRawBytes(dAtA, i, m.unknownFields)
 	}
+	if m.NoExploring {
+		i = protobuf_go_lite.EncodeBool(dAtA, i, m.NoExploring)
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0x80
+	}
 	if m.MaxPowerW != nil {
 		i = protobuf_go_lite.EncodeFixed64(dAtA, i, uint64(math.Float64bits(float64(*m.MaxPowerW))))
 		i--
@@ -778,6 +831,18 @@ func (m *PlaceOutcome) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i = protobuf_go_lite.EncodeRawBytes(dAtA, i, m.unknownFields)
 	}
+	if len(m.Groups) > 0 {
+		for iNdEx := len(m.Groups) - 1; iNdEx >= 0; iNdEx-- {
+			size, err := m.Groups[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
+			if err != nil {
+				return 0, err
+			}
+			i -= size
+			i = protobuf_go_lite.EncodeVarint(dAtA, i, uint64(size))
+			i--
+			dAtA[i] = 0x4a
+		}
+	}
 	if m.LatencySeconds != 0 {
 		i = protobuf_go_lite.EncodeFixed64(dAtA, i, uint64(math.Float64bits(float64(m.LatencySeconds))))
 		i--
@@ -825,6 +890,48 @@ func (m *PlaceOutcome) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i = protobuf_go_lite.EncodeVarint(dAtA, i, uint64(m.Sequence))
 		i--
 		dAtA[i] = 0x8
+	}
+	return len(dAtA) - i, nil
+}
+
+func (m *OperatorGroup) MarshalVT() (dAtA []byte, err error) {
+	if m == nil {
+		return nil, nil
+	}
+	size := m.SizeVT()
+	dAtA = make([]byte, size)
+	n, err := m.MarshalToSizedBufferVT(dAtA[:size])
+	if err != nil {
+		return nil, err
+	}
+	return dAtA[:n], nil
+}
+
+func (m *OperatorGroup) MarshalToVT(dAtA []byte) (int, error) {
+	size := m.SizeVT()
+	return m.MarshalToSizedBufferVT(dAtA[:size])
+}
+
+func (m *OperatorGroup) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
+	if m == nil {
+		return 0, nil
+	}
+	i := len(dAtA)
+	_ = i
+	var l int
+	_ = l
+	if m.unknownFields != nil {
+		i = protobuf_go_lite.EncodeRawBytes(dAtA, i, m.unknownFields)
+	}
+	if m.Seconds != 0 {
+		i = protobuf_go_lite.EncodeFixed64(dAtA, i, uint64(math.Float64bits(float64(m.Seconds))))
+		i--
+		dAtA[i] = 0x11
+	}
+	if len(m.Operators) > 0 {
+		i = protobuf_go_lite.EncodeVarintPacked(dAtA, i, m.Operators)
+		i--
+		dAtA[i] = 0xa
 	}
 	return len(dAtA) - i, nil
 }
@@ -951,6 +1058,7 @@ func (m *PlaceRequest) SizeVT() (n int) {
 	n += protobuf_go_lite.SizeFixed64Packed(1, m.PowerW)
 	n += protobuf_go_lite.SizeFixed64Ptr(1, m.MaxLatencySeconds)
 	n += protobuf_go_lite.SizeFixed64Ptr(1, m.MaxPowerW)
+	n += protobuf_go_lite.SizeBoolNonZero(2, m.NoExploring)
 	n += len(m.unknownFields)
 	return n
 }
@@ -969,6 +1077,22 @@ func (m *PlaceOutcome) SizeVT() (n int) {
 	n += protobuf_go_lite.SizeFixed64Packed(1, m.OperatorSeconds)
 	n += protobuf_go_lite.SizeFixed64Packed(1, m.EdgeSeconds)
 	n += protobuf_go_lite.SizeFixed64NonZero(1, m.LatencySeconds)
+	for _, e := range m.Groups {
+		l = e.SizeVT()
+		n += protobuf_go_lite.SizeMessage(1, l)
+	}
+	n += len(m.unknownFields)
+	return n
+}
+
+func (m *OperatorGroup) SizeVT() (n int) {
+	if m == nil {
+		return 0
+	}
+	var l int
+	_ = l
+	n += protobuf_go_lite.SizeVarintPacked(1, m.Operators)
+	n += protobuf_go_lite.SizeFixed64NonZero(1, m.Seconds)
 	n += len(m.unknownFields)
 	return n
 }
@@ -1668,6 +1792,16 @@ func (m *PlaceRequest) UnmarshalVT(dAtA []byte) error {
 			v = uint64(_v64)
 			v2 := float64(math.Float64frombits(v))
 			m.MaxPowerW = &v2
+		case 16:
+			if wireType != 0 {
+				return fmt.Errorf("proto: wrong wireType = %d for field NoExploring", wireType)
+			}
+			var v bool
+			v, iNdEx, err = protobuf_go_lite.DecodeVarintBool(dAtA, iNdEx)
+			if err != nil {
+				return err
+			}
+			m.NoExploring = bool(v)
 		default:
 			iNdEx = preIndex
 			skippy, err := protobuf_go_lite.Skip(dAtA[iNdEx:])
@@ -1863,6 +1997,103 @@ func (m *PlaceOutcome) UnmarshalVT(dAtA []byte) error {
 			}
 			v = uint64(_v64)
 			m.LatencySeconds = float64(math.Float64frombits(v))
+		case 9:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Groups", wireType)
+			}
+			msgStart, postIndex, err := protobuf_go_lite.DecodeLengthDelimited(dAtA, iNdEx)
+			if err != nil {
+				return err
+			}
+			m.Groups = append(m.Groups, &OperatorGroup{})
+			if err := m.Groups[len(m.Groups)-1].UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
+		default:
+			iNdEx = preIndex
+			skippy, err := protobuf_go_lite.Skip(dAtA[iNdEx:])
+			if err != nil {
+				return err
+			}
+			if (skippy < 0) || (iNdEx+skippy) < 0 {
+				return protobuf_go_lite.ErrInvalidLength
+			}
+			if (iNdEx + skippy) > l {
+				return io.ErrUnexpectedEOF
+			}
+			m.unknownFields = append(m.unknownFields, dAtA[iNdEx:iNdEx+skippy]...)
+			iNdEx += skippy
+		}
+	}
+
+	if iNdEx > l {
+		return io.ErrUnexpectedEOF
+	}
+	return nil
+}
+func (m *OperatorGroup) UnmarshalVT(dAtA []byte) error {
+	l := len(dAtA)
+	iNdEx := 0
+	var err error
+	for iNdEx < l {
+		preIndex := iNdEx
+		var wire uint64
+		wire, iNdEx, err = protobuf_go_lite.DecodeVarint(dAtA, iNdEx)
+		if err != nil {
+			return err
+		}
+		fieldNum := int32(wire >> 3)
+		wireType := int(wire & 0x7)
+		if wireType == 4 {
+			return fmt.Errorf("proto: OperatorGroup: wiretype end group for non-group")
+		}
+		if fieldNum <= 0 {
+			return fmt.Errorf("proto: OperatorGroup: illegal tag %d (wire type %d)", fieldNum, wire)
+		}
+		switch fieldNum {
+		case 1:
+			if wireType == 0 {
+				var v uint32
+				v, iNdEx, err = protobuf_go_lite.DecodeVarintUint32(dAtA, iNdEx)
+				if err != nil {
+					return err
+				}
+				m.Operators = append(m.Operators, v)
+			} else if wireType == 2 {
+				packedStart, postIndex, err := protobuf_go_lite.DecodeLengthDelimited(dAtA, iNdEx)
+				if err != nil {
+					return err
+				}
+				iNdEx = packedStart
+				var elementCount int
+				elementCount = protobuf_go_lite.PackedVarintElementCount(dAtA[iNdEx:postIndex])
+				if elementCount != 0 && len(m.Operators) == 0 {
+					m.Operators = make([]uint32, 0, elementCount)
+				}
+				for iNdEx < postIndex {
+					var v uint32
+					v, iNdEx, err = protobuf_go_lite.DecodeVarintUint32(dAtA, iNdEx)
+					if err != nil {
+						return err
+					}
+					m.Operators = append(m.Operators, v)
+				}
+			} else {
+				return fmt.Errorf("proto: wrong wireType = %d for field Operators", wireType)
+			}
+		case 2:
+			if wireType != 1 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Seconds", wireType)
+			}
+			var v uint64
+			var _v64 uint64
+			_v64, iNdEx, err = protobuf_go_lite.DecodeFixed64(dAtA, iNdEx)
+			if err != nil {
+				return err
+			}
+			v = uint64(_v64)
+			m.Seconds = float64(math.Float64frombits(v))
 		default:
 			iNdEx = preIndex
 			skippy, err := protobuf_go_lite.Skip(dAtA[iNdEx:])

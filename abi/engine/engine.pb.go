@@ -27,7 +27,9 @@ const (
 
 type AttachRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The job's name, for messages. With the host's seed, it seeds the job.
+	// At most 200 bytes. It selects the job's entry in the configuration and its
+	// saved model, so keep it the same across restarts. With the host's seed, it
+	// seeds the job. A job with no name has no saved model.
 	Name          string `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -72,8 +74,15 @@ func (x *AttachRequest) GetName() string {
 
 type AttachResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Stands for this attachment in later requests.
-	Job           string `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	// Stands for this attachment in later requests. Whoever has it can act for the
+	// job, so keep it out of logs.
+	Job string `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
+	// As in DecideResponse. An operator can change it at any time.
+	Observing bool `protobuf:"varint,2,opt,name=observing,proto3" json:"observing,omitempty"`
+	// How many batches the saved model has learned from.
+	TrainedBatches uint64 `protobuf:"varint,3,opt,name=trained_batches,json=trainedBatches,proto3" json:"trained_batches,omitempty"`
+	// The attachment expires after so long without a request. Zero means never.
+	IdleSeconds   float64 `protobuf:"fixed64,4,opt,name=idle_seconds,json=idleSeconds,proto3" json:"idle_seconds,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -115,10 +124,32 @@ func (x *AttachResponse) GetJob() string {
 	return ""
 }
 
+func (x *AttachResponse) GetObserving() bool {
+	if x != nil {
+		return x.Observing
+	}
+	return false
+}
+
+func (x *AttachResponse) GetTrainedBatches() uint64 {
+	if x != nil {
+		return x.TrainedBatches
+	}
+	return 0
+}
+
+func (x *AttachResponse) GetIdleSeconds() float64 {
+	if x != nil {
+		return x.IdleSeconds
+	}
+	return 0
+}
+
 type DecideRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	Job   string                 `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
-	// The engine's number for the batch. It ties a report to its decision.
+	// The engine's number for the batch. It ties a report to its decision, and a
+	// repeated request for one batch and plan gets the first answer again.
 	Batch uint64 `protobuf:"varint,2,opt,name=batch,proto3" json:"batch,omitempty"`
 	// Stream time. Left out, it is the time since the job attached.
 	TimeSeconds *float64 `protobuf:"fixed64,3,opt,name=time_seconds,json=timeSeconds,proto3,oneof" json:"time_seconds,omitempty"`
@@ -218,12 +249,15 @@ func (*DecideRequest_Place) isDecideRequest_Hook() {}
 
 type DecideResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// A policy's name, or "fallback".
+	// A policy's name; "fallback" if it faulted; or "host" if it wanted to explore
+	// beyond the job's budget.
 	ChosenBy string `protobuf:"bytes,1,opt,name=chosen_by,json=chosenBy,proto3" json:"chosen_by,omitempty"`
 	// The policy's reason, or why the fallback was used.
 	Reason      string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
 	Exploring   bool   `protobuf:"varint,3,opt,name=exploring,proto3" json:"exploring,omitempty"`
 	Approximate bool   `protobuf:"varint,4,opt,name=approximate,proto3" json:"approximate,omitempty"`
+	// The job is only observed: run it as if there were no host, and report that.
+	Observing bool `protobuf:"varint,5,opt,name=observing,proto3" json:"observing,omitempty"`
 	// Types that are valid to be assigned to Hook:
 	//
 	//	*DecideResponse_Place
@@ -286,6 +320,13 @@ func (x *DecideResponse) GetExploring() bool {
 func (x *DecideResponse) GetApproximate() bool {
 	if x != nil {
 		return x.Approximate
+	}
+	return false
+}
+
+func (x *DecideResponse) GetObserving() bool {
+	if x != nil {
+		return x.Observing
 	}
 	return false
 }
@@ -407,7 +448,9 @@ type ReportRequest_Place struct {
 func (*ReportRequest_Place) isReportRequest_Hook() {}
 
 type ReportResponse struct {
-	state         protoimpl.MessageState `protogen:"open.v1"`
+	state protoimpl.MessageState `protogen:"open.v1"`
+	// That batch and plan had been reported, so this report was ignored.
+	Repeated      bool `protobuf:"varint,1,opt,name=repeated,proto3" json:"repeated,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -440,6 +483,13 @@ func (x *ReportResponse) ProtoReflect() protoreflect.Message {
 // Deprecated: Use ReportResponse.ProtoReflect.Descriptor instead.
 func (*ReportResponse) Descriptor() ([]byte, []int) {
 	return file_abi_engine_engine_proto_rawDescGZIP(), []int{5}
+}
+
+func (x *ReportResponse) GetRepeated() bool {
+	if x != nil {
+		return x.Repeated
+	}
+	return false
 }
 
 type DetachRequest struct {
@@ -528,9 +578,12 @@ const file_abi_engine_engine_proto_rawDesc = "" +
 	"\n" +
 	"\x17abi/engine/engine.proto\x12\x0fphost.engine.v1\x1a\x16abi/engine/place.proto\"#\n" +
 	"\rAttachRequest\x12\x12\n" +
-	"\x04name\x18\x01 \x01(\tR\x04name\"\"\n" +
+	"\x04name\x18\x01 \x01(\tR\x04name\"\x8c\x01\n" +
 	"\x0eAttachResponse\x12\x10\n" +
-	"\x03job\x18\x01 \x01(\tR\x03job\"\xb4\x02\n" +
+	"\x03job\x18\x01 \x01(\tR\x03job\x12\x1c\n" +
+	"\tobserving\x18\x02 \x01(\bR\tobserving\x12'\n" +
+	"\x0ftrained_batches\x18\x03 \x01(\x04R\x0etrainedBatches\x12!\n" +
+	"\fidle_seconds\x18\x04 \x01(\x01R\vidleSeconds\"\xb4\x02\n" +
 	"\rDecideRequest\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\x12\x14\n" +
 	"\x05batch\x18\x02 \x01(\x04R\x05batch\x12&\n" +
@@ -541,12 +594,13 @@ const file_abi_engine_engine_proto_rawDesc = "" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\x06\n" +
 	"\x04hookB\x0f\n" +
-	"\r_time_seconds\"\xc1\x01\n" +
+	"\r_time_seconds\"\xdf\x01\n" +
 	"\x0eDecideResponse\x12\x1b\n" +
 	"\tchosen_by\x18\x01 \x01(\tR\bchosenBy\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1c\n" +
 	"\texploring\x18\x03 \x01(\bR\texploring\x12 \n" +
-	"\vapproximate\x18\x04 \x01(\bR\vapproximate\x122\n" +
+	"\vapproximate\x18\x04 \x01(\bR\vapproximate\x12\x1c\n" +
+	"\tobserving\x18\x05 \x01(\bR\tobserving\x122\n" +
 	"\x05place\x18\x10 \x01(\v2\x1a.phost.engine.v1.PlacementH\x00R\x05placeB\x06\n" +
 	"\x04hook\"\xae\x01\n" +
 	"\rReportRequest\x12\x10\n" +
@@ -555,11 +609,17 @@ const file_abi_engine_engine_proto_rawDesc = "" +
 	"\ftime_seconds\x18\x03 \x01(\x01H\x01R\vtimeSeconds\x88\x01\x01\x124\n" +
 	"\x05place\x18\x10 \x01(\v2\x1c.phost.engine.v1.PlaceReportH\x00R\x05placeB\x06\n" +
 	"\x04hookB\x0f\n" +
-	"\r_time_seconds\"\x10\n" +
-	"\x0eReportResponse\"!\n" +
+	"\r_time_seconds\",\n" +
+	"\x0eReportResponse\x12\x1a\n" +
+	"\brepeated\x18\x01 \x01(\bR\brepeated\"!\n" +
 	"\rDetachRequest\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\"\x10\n" +
-	"\x0eDetachResponseB+Z)github.com/phost-project/phost/abi/engineb\x06proto3"
+	"\x0eDetachResponse2\xbb\x02\n" +
+	"\rEngineService\x12I\n" +
+	"\x06Attach\x12\x1e.phost.engine.v1.AttachRequest\x1a\x1f.phost.engine.v1.AttachResponse\x12I\n" +
+	"\x06Decide\x12\x1e.phost.engine.v1.DecideRequest\x1a\x1f.phost.engine.v1.DecideResponse\x12I\n" +
+	"\x06Report\x12\x1e.phost.engine.v1.ReportRequest\x1a\x1f.phost.engine.v1.ReportResponse\x12I\n" +
+	"\x06Detach\x12\x1e.phost.engine.v1.DetachRequest\x1a\x1f.phost.engine.v1.DetachResponseB+Z)github.com/phost-project/phost/abi/engineb\x06proto3"
 
 var (
 	file_abi_engine_engine_proto_rawDescOnce sync.Once
@@ -593,8 +653,16 @@ var file_abi_engine_engine_proto_depIdxs = []int32{
 	9,  // 1: phost.engine.v1.DecideRequest.place:type_name -> phost.engine.v1.PlaceQuery
 	10, // 2: phost.engine.v1.DecideResponse.place:type_name -> phost.engine.v1.Placement
 	11, // 3: phost.engine.v1.ReportRequest.place:type_name -> phost.engine.v1.PlaceReport
-	4,  // [4:4] is the sub-list for method output_type
-	4,  // [4:4] is the sub-list for method input_type
+	0,  // 4: phost.engine.v1.EngineService.Attach:input_type -> phost.engine.v1.AttachRequest
+	2,  // 5: phost.engine.v1.EngineService.Decide:input_type -> phost.engine.v1.DecideRequest
+	4,  // 6: phost.engine.v1.EngineService.Report:input_type -> phost.engine.v1.ReportRequest
+	6,  // 7: phost.engine.v1.EngineService.Detach:input_type -> phost.engine.v1.DetachRequest
+	1,  // 8: phost.engine.v1.EngineService.Attach:output_type -> phost.engine.v1.AttachResponse
+	3,  // 9: phost.engine.v1.EngineService.Decide:output_type -> phost.engine.v1.DecideResponse
+	5,  // 10: phost.engine.v1.EngineService.Report:output_type -> phost.engine.v1.ReportResponse
+	7,  // 11: phost.engine.v1.EngineService.Detach:output_type -> phost.engine.v1.DetachResponse
+	8,  // [8:12] is the sub-list for method output_type
+	4,  // [4:8] is the sub-list for method input_type
 	4,  // [4:4] is the sub-list for extension type_name
 	4,  // [4:4] is the sub-list for extension extendee
 	0,  // [0:4] is the sub-list for field type_name
@@ -623,7 +691,7 @@ func file_abi_engine_engine_proto_init() {
 			NumEnums:      0,
 			NumMessages:   9,
 			NumExtensions: 0,
-			NumServices:   0,
+			NumServices:   1,
 		},
 		GoTypes:           file_abi_engine_engine_proto_goTypes,
 		DependencyIndexes: file_abi_engine_engine_proto_depIdxs,

@@ -371,12 +371,14 @@ func (x *Transition) GetTo() string {
 
 type Placement struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// Operator to device.
+	// Operator to device. It is empty while the job is only observed.
 	Devices map[string]string `protobuf:"bytes,1,rep,name=devices,proto3" json:"devices,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	// The predicted time. Left out while any part of it is unknown.
 	Seconds *float64 `protobuf:"fixed64,2,opt,name=seconds,proto3,oneof" json:"seconds,omitempty"`
 	// The plan's id, for reports and later queries.
-	Plan          string `protobuf:"bytes,3,opt,name=plan,proto3" json:"plan,omitempty"`
+	Plan string `protobuf:"bytes,3,opt,name=plan,proto3" json:"plan,omitempty"`
+	// While the job is only observed: the devices that the policy would choose.
+	Advice        map[string]string `protobuf:"bytes,4,rep,name=advice,proto3" json:"advice,omitempty" protobuf_key:"bytes,1,opt,name=key" protobuf_val:"bytes,2,opt,name=value"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -432,6 +434,13 @@ func (x *Placement) GetPlan() string {
 	return ""
 }
 
+func (x *Placement) GetAdvice() map[string]string {
+	if x != nil {
+		return x.Advice
+	}
+	return nil
+}
+
 // Says what really ran.
 type PlaceReport struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -442,8 +451,14 @@ type PlaceReport struct {
 	// The transfers that were timed apart from their operators.
 	Edges          []*EdgeRun `protobuf:"bytes,4,rep,name=edges,proto3" json:"edges,omitempty"`
 	LatencySeconds *float64   `protobuf:"fixed64,5,opt,name=latency_seconds,json=latencySeconds,proto3,oneof" json:"latency_seconds,omitempty"`
-	unknownFields  protoimpl.UnknownFields
-	sizeCache      protoimpl.SizeCache
+	// Operators that were timed together. Each operator is in at most one group,
+	// and then has no seconds of its own.
+	Groups []*GroupRun `protobuf:"bytes,6,rep,name=groups,proto3" json:"groups,omitempty"`
+	// In place of `plan`: its devices, operators and edges, for when no decision
+	// came back or the host has forgotten the id.
+	WholePlan     *PlaceQuery `protobuf:"bytes,7,opt,name=whole_plan,json=wholePlan,proto3" json:"whole_plan,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
 }
 
 func (x *PlaceReport) Reset() {
@@ -511,6 +526,73 @@ func (x *PlaceReport) GetLatencySeconds() float64 {
 	return 0
 }
 
+func (x *PlaceReport) GetGroups() []*GroupRun {
+	if x != nil {
+		return x.Groups
+	}
+	return nil
+}
+
+func (x *PlaceReport) GetWholePlan() *PlaceQuery {
+	if x != nil {
+		return x.WholePlan
+	}
+	return nil
+}
+
+type GroupRun struct {
+	state     protoimpl.MessageState `protogen:"open.v1"`
+	Operators []string               `protobuf:"bytes,1,rep,name=operators,proto3" json:"operators,omitempty"`
+	// Includes moving their inputs, unless `edges` times that apart.
+	Seconds       float64 `protobuf:"fixed64,2,opt,name=seconds,proto3" json:"seconds,omitempty"`
+	unknownFields protoimpl.UnknownFields
+	sizeCache     protoimpl.SizeCache
+}
+
+func (x *GroupRun) Reset() {
+	*x = GroupRun{}
+	mi := &file_abi_engine_place_proto_msgTypes[7]
+	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+	ms.StoreMessageInfo(mi)
+}
+
+func (x *GroupRun) String() string {
+	return protoimpl.X.MessageStringOf(x)
+}
+
+func (*GroupRun) ProtoMessage() {}
+
+func (x *GroupRun) ProtoReflect() protoreflect.Message {
+	mi := &file_abi_engine_place_proto_msgTypes[7]
+	if x != nil {
+		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
+		if ms.LoadMessageInfo() == nil {
+			ms.StoreMessageInfo(mi)
+		}
+		return ms
+	}
+	return mi.MessageOf(x)
+}
+
+// Deprecated: Use GroupRun.ProtoReflect.Descriptor instead.
+func (*GroupRun) Descriptor() ([]byte, []int) {
+	return file_abi_engine_place_proto_rawDescGZIP(), []int{7}
+}
+
+func (x *GroupRun) GetOperators() []string {
+	if x != nil {
+		return x.Operators
+	}
+	return nil
+}
+
+func (x *GroupRun) GetSeconds() float64 {
+	if x != nil {
+		return x.Seconds
+	}
+	return 0
+}
+
 type OperatorRun struct {
 	state         protoimpl.MessageState `protogen:"open.v1"`
 	Name          string                 `protobuf:"bytes,1,opt,name=name,proto3" json:"name,omitempty"`
@@ -522,7 +604,7 @@ type OperatorRun struct {
 
 func (x *OperatorRun) Reset() {
 	*x = OperatorRun{}
-	mi := &file_abi_engine_place_proto_msgTypes[7]
+	mi := &file_abi_engine_place_proto_msgTypes[8]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -534,7 +616,7 @@ func (x *OperatorRun) String() string {
 func (*OperatorRun) ProtoMessage() {}
 
 func (x *OperatorRun) ProtoReflect() protoreflect.Message {
-	mi := &file_abi_engine_place_proto_msgTypes[7]
+	mi := &file_abi_engine_place_proto_msgTypes[8]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -547,7 +629,7 @@ func (x *OperatorRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use OperatorRun.ProtoReflect.Descriptor instead.
 func (*OperatorRun) Descriptor() ([]byte, []int) {
-	return file_abi_engine_place_proto_rawDescGZIP(), []int{7}
+	return file_abi_engine_place_proto_rawDescGZIP(), []int{8}
 }
 
 func (x *OperatorRun) GetName() string {
@@ -582,7 +664,7 @@ type EdgeRun struct {
 
 func (x *EdgeRun) Reset() {
 	*x = EdgeRun{}
-	mi := &file_abi_engine_place_proto_msgTypes[8]
+	mi := &file_abi_engine_place_proto_msgTypes[9]
 	ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 	ms.StoreMessageInfo(mi)
 }
@@ -594,7 +676,7 @@ func (x *EdgeRun) String() string {
 func (*EdgeRun) ProtoMessage() {}
 
 func (x *EdgeRun) ProtoReflect() protoreflect.Message {
-	mi := &file_abi_engine_place_proto_msgTypes[8]
+	mi := &file_abi_engine_place_proto_msgTypes[9]
 	if x != nil {
 		ms := protoimpl.X.MessageStateOf(protoimpl.Pointer(x))
 		if ms.LoadMessageInfo() == nil {
@@ -607,7 +689,7 @@ func (x *EdgeRun) ProtoReflect() protoreflect.Message {
 
 // Deprecated: Use EdgeRun.ProtoReflect.Descriptor instead.
 func (*EdgeRun) Descriptor() ([]byte, []int) {
-	return file_abi_engine_place_proto_rawDescGZIP(), []int{8}
+	return file_abi_engine_place_proto_rawDescGZIP(), []int{9}
 }
 
 func (x *EdgeRun) GetFrom() string {
@@ -662,23 +744,33 @@ const file_abi_engine_place_proto_rawDesc = "" +
 	"\n" +
 	"Transition\x12\x12\n" +
 	"\x04from\x18\x01 \x01(\tR\x04from\x12\x0e\n" +
-	"\x02to\x18\x02 \x01(\tR\x02to\"\xc9\x01\n" +
+	"\x02to\x18\x02 \x01(\tR\x02to\"\xc4\x02\n" +
 	"\tPlacement\x12A\n" +
 	"\adevices\x18\x01 \x03(\v2'.phost.engine.v1.Placement.DevicesEntryR\adevices\x12\x1d\n" +
 	"\aseconds\x18\x02 \x01(\x01H\x00R\aseconds\x88\x01\x01\x12\x12\n" +
-	"\x04plan\x18\x03 \x01(\tR\x04plan\x1a:\n" +
+	"\x04plan\x18\x03 \x01(\tR\x04plan\x12>\n" +
+	"\x06advice\x18\x04 \x03(\v2&.phost.engine.v1.Placement.AdviceEntryR\x06advice\x1a:\n" +
 	"\fDevicesEntry\x12\x10\n" +
+	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
+	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01\x1a9\n" +
+	"\vAdviceEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\tR\x05value:\x028\x01B\n" +
 	"\n" +
-	"\b_seconds\"\xe3\x01\n" +
+	"\b_seconds\"\xd2\x02\n" +
 	"\vPlaceReport\x12\x12\n" +
 	"\x04plan\x18\x01 \x01(\tR\x04plan\x12\x12\n" +
 	"\x04rows\x18\x02 \x01(\x03R\x04rows\x12:\n" +
 	"\toperators\x18\x03 \x03(\v2\x1c.phost.engine.v1.OperatorRunR\toperators\x12.\n" +
 	"\x05edges\x18\x04 \x03(\v2\x18.phost.engine.v1.EdgeRunR\x05edges\x12,\n" +
-	"\x0flatency_seconds\x18\x05 \x01(\x01H\x00R\x0elatencySeconds\x88\x01\x01B\x12\n" +
-	"\x10_latency_seconds\"d\n" +
+	"\x0flatency_seconds\x18\x05 \x01(\x01H\x00R\x0elatencySeconds\x88\x01\x01\x121\n" +
+	"\x06groups\x18\x06 \x03(\v2\x19.phost.engine.v1.GroupRunR\x06groups\x12:\n" +
+	"\n" +
+	"whole_plan\x18\a \x01(\v2\x1b.phost.engine.v1.PlaceQueryR\twholePlanB\x12\n" +
+	"\x10_latency_seconds\"B\n" +
+	"\bGroupRun\x12\x1c\n" +
+	"\toperators\x18\x01 \x03(\tR\toperators\x12\x18\n" +
+	"\aseconds\x18\x02 \x01(\x01R\aseconds\"d\n" +
 	"\vOperatorRun\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x16\n" +
 	"\x06device\x18\x02 \x01(\tR\x06device\x12\x1d\n" +
@@ -702,7 +794,7 @@ func file_abi_engine_place_proto_rawDescGZIP() []byte {
 	return file_abi_engine_place_proto_rawDescData
 }
 
-var file_abi_engine_place_proto_msgTypes = make([]protoimpl.MessageInfo, 10)
+var file_abi_engine_place_proto_msgTypes = make([]protoimpl.MessageInfo, 12)
 var file_abi_engine_place_proto_goTypes = []any{
 	(*PlaceQuery)(nil),  // 0: phost.engine.v1.PlaceQuery
 	(*Device)(nil),      // 1: phost.engine.v1.Device
@@ -711,23 +803,28 @@ var file_abi_engine_place_proto_goTypes = []any{
 	(*Transition)(nil),  // 4: phost.engine.v1.Transition
 	(*Placement)(nil),   // 5: phost.engine.v1.Placement
 	(*PlaceReport)(nil), // 6: phost.engine.v1.PlaceReport
-	(*OperatorRun)(nil), // 7: phost.engine.v1.OperatorRun
-	(*EdgeRun)(nil),     // 8: phost.engine.v1.EdgeRun
-	nil,                 // 9: phost.engine.v1.Placement.DevicesEntry
+	(*GroupRun)(nil),    // 7: phost.engine.v1.GroupRun
+	(*OperatorRun)(nil), // 8: phost.engine.v1.OperatorRun
+	(*EdgeRun)(nil),     // 9: phost.engine.v1.EdgeRun
+	nil,                 // 10: phost.engine.v1.Placement.DevicesEntry
+	nil,                 // 11: phost.engine.v1.Placement.AdviceEntry
 }
 var file_abi_engine_place_proto_depIdxs = []int32{
-	1, // 0: phost.engine.v1.PlaceQuery.devices:type_name -> phost.engine.v1.Device
-	2, // 1: phost.engine.v1.PlaceQuery.operators:type_name -> phost.engine.v1.Operator
-	3, // 2: phost.engine.v1.PlaceQuery.edges:type_name -> phost.engine.v1.Edge
-	4, // 3: phost.engine.v1.Edge.forbidden:type_name -> phost.engine.v1.Transition
-	9, // 4: phost.engine.v1.Placement.devices:type_name -> phost.engine.v1.Placement.DevicesEntry
-	7, // 5: phost.engine.v1.PlaceReport.operators:type_name -> phost.engine.v1.OperatorRun
-	8, // 6: phost.engine.v1.PlaceReport.edges:type_name -> phost.engine.v1.EdgeRun
-	7, // [7:7] is the sub-list for method output_type
-	7, // [7:7] is the sub-list for method input_type
-	7, // [7:7] is the sub-list for extension type_name
-	7, // [7:7] is the sub-list for extension extendee
-	0, // [0:7] is the sub-list for field type_name
+	1,  // 0: phost.engine.v1.PlaceQuery.devices:type_name -> phost.engine.v1.Device
+	2,  // 1: phost.engine.v1.PlaceQuery.operators:type_name -> phost.engine.v1.Operator
+	3,  // 2: phost.engine.v1.PlaceQuery.edges:type_name -> phost.engine.v1.Edge
+	4,  // 3: phost.engine.v1.Edge.forbidden:type_name -> phost.engine.v1.Transition
+	10, // 4: phost.engine.v1.Placement.devices:type_name -> phost.engine.v1.Placement.DevicesEntry
+	11, // 5: phost.engine.v1.Placement.advice:type_name -> phost.engine.v1.Placement.AdviceEntry
+	8,  // 6: phost.engine.v1.PlaceReport.operators:type_name -> phost.engine.v1.OperatorRun
+	9,  // 7: phost.engine.v1.PlaceReport.edges:type_name -> phost.engine.v1.EdgeRun
+	7,  // 8: phost.engine.v1.PlaceReport.groups:type_name -> phost.engine.v1.GroupRun
+	0,  // 9: phost.engine.v1.PlaceReport.whole_plan:type_name -> phost.engine.v1.PlaceQuery
+	10, // [10:10] is the sub-list for method output_type
+	10, // [10:10] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_abi_engine_place_proto_init() }
@@ -738,14 +835,14 @@ func file_abi_engine_place_proto_init() {
 	file_abi_engine_place_proto_msgTypes[0].OneofWrappers = []any{}
 	file_abi_engine_place_proto_msgTypes[5].OneofWrappers = []any{}
 	file_abi_engine_place_proto_msgTypes[6].OneofWrappers = []any{}
-	file_abi_engine_place_proto_msgTypes[7].OneofWrappers = []any{}
+	file_abi_engine_place_proto_msgTypes[8].OneofWrappers = []any{}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
 		File: protoimpl.DescBuilder{
 			GoPackagePath: reflect.TypeOf(x{}).PkgPath(),
 			RawDescriptor: unsafe.Slice(unsafe.StringData(file_abi_engine_place_proto_rawDesc), len(file_abi_engine_place_proto_rawDesc)),
 			NumEnums:      0,
-			NumMessages:   10,
+			NumMessages:   12,
 			NumExtensions: 0,
 			NumServices:   0,
 		},
