@@ -48,7 +48,7 @@ func (s *stream) feed(batches int, factor float64, sites ...Site) {
 		s.now += time.Second
 		b := Batch{Time: s.now, Conditions: s.at(math.Round(100 * math.Pow(1000, s.random.Float64())))}
 		for _, site := range sites {
-			b.Samples = append(b.Samples, Sample{site, factor * truth(site, b.Rows) * math.Exp(0.1*s.random.NormFloat64())})
+			b.Samples = append(b.Samples, Sample{Site: site, Seconds: factor * truth(site, b.Rows) * math.Exp(0.1*s.random.NormFloat64())})
 		}
 		s.Observe(b)
 	}
@@ -107,7 +107,7 @@ func TestAPausedTeacherDoesNothingAndResumesAtOnce(t *testing.T) {
 	s.Pause(true)
 	before := s.Work()
 	s.feed(1010, 20, onCPU)
-	loss := s.Observe(Batch{Time: s.now, Conditions: s.at(5000), Samples: []Sample{{onCPU, 20 * truth(onCPU, 5000)}}})
+	loss := s.Observe(Batch{Time: s.now, Conditions: s.at(5000), Samples: []Sample{{Site: onCPU, Seconds: 20 * truth(onCPU, 5000)}}})
 	if s.Work() != before || math.Abs(loss-math.Log(20)) > 0.25 {
 		t.Errorf("work went from %+v to %+v, and the loss is %v", before, s.Work(), loss)
 	}
@@ -133,8 +133,8 @@ func TestWhatWasNeverSeenIsMarked(t *testing.T) {
 func TestTheWindowIsBoundedAndKeepsWhatIsInUse(t *testing.T) {
 	var w window
 	for i := range 5 * maxSamples {
-		w.add(Sample{Site: Site{Location: fmt.Sprint("passing ", i)}}, 10, Clocks{})
-		w.add(Sample{Site: onCPU}, 10, Clocks{})
+		w.add(Sample{Site: Site{Location: fmt.Sprint("passing ", i)}}, Conditions{Rows: 10})
+		w.add(Sample{Site: onCPU}, Conditions{Rows: 10})
 		if w.size > maxSamples || len(w.index) != len(w.buckets) {
 			t.Fatalf("%d samples in %d buckets, %d indexed", w.size, len(w.buckets), len(w.index))
 		}

@@ -13,6 +13,7 @@ import (
 type Student struct {
 	Counts
 
+	lesson []bucket // what it was trained on, which is how it is saved
 	trees  *models.Ensemble
 	codes  [siteFeatures]map[string]float64
 	sites  map[Site]*evidence
@@ -39,8 +40,13 @@ func fromTarget(target, rows float64) float64 {
 // floorSeconds keeps the logarithm of a time of zero finite.
 const floorSeconds = 1e-7
 
-func train(ctx context.Context, buckets []bucket, counts Counts) (*Student, error) {
-	s := &Student{Counts: counts, sites: map[Site]*evidence{}, groups: map[Site]*evidence{}}
+func train(ctx context.Context, lesson []bucket, counts Counts) (*Student, error) {
+	buckets, err := splitGroups(ctx, lesson)
+	if err != nil {
+		return nil, err
+	}
+	buckets = withoutStalls(buckets)
+	s := &Student{Counts: counts, lesson: lesson, sites: map[Site]*evidence{}, groups: map[Site]*evidence{}}
 	for i := range s.codes {
 		s.codes[i] = map[string]float64{}
 	}
@@ -81,7 +87,6 @@ func train(ctx context.Context, buckets []bucket, counts Counts) (*Student, erro
 			slices.Sort(e.sizes)
 		}
 	}
-	var err error
 	s.trees, err = models.Boost(ctx, data, boosting)
 	return s, err
 }

@@ -6,6 +6,7 @@ package costmodel
 
 import (
 	"context"
+	"log/slog"
 	"math"
 	"sync"
 	"sync/atomic"
@@ -41,11 +42,34 @@ type Conditions struct {
 	Clocks map[string]Clocks // by device
 }
 
-// A Sample is a site's measured time.
+// plausible is true of every size, clock and time that may enter the window. Sums
+// of their squares stay finite.
+func plausible(x float64) bool { return x >= 0 && x <= 1e18 }
+
+func (c Clocks) sound() bool { return plausible(c[0]) && plausible(c[1]) && plausible(c[2]) }
+
+func (c Conditions) sound() bool {
+	for _, clocks := range c.Clocks {
+		if !clocks.sound() {
+			return false
+		}
+	}
+	return plausible(c.Rows)
+}
+
+// A Sample is the measured time of a site, or of a group of sites.
 type Sample struct {
 	Site
 	Seconds float64
+	// With are the other sites that Seconds covers. List a group in the same order
+	// each time.
+	With []Site
 }
+
+// maxGroup is more sites than the largest plan has.
+const maxGroup = 25_000
+
+func (s Sample) appendSites(sites []Site) []Site { return append(append(sites, s.Site), s.With...) }
 
 // A Batch is all that one micro-batch teaches.
 type Batch struct {
@@ -82,13 +106,15 @@ type Teacher struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
-	mu     sync.Mutex
-	window window
-	counts Counts
-	period time.Duration      // the one in which training last started
-	stop   context.CancelFunc // of the training under way, or nil
-	work   Work
-	scores scores
+	mu       sync.Mutex
+	window   window
+	counts   Counts
+	schedule schedule
+	stop     context.CancelFunc // of the training under way, or nil
+	work     Work
+	scores   scores
+
+	revision, resets uint64
 }
 
 // NewTeacher returns a teacher that knows nothing.
@@ -103,30 +129,38 @@ func (t *Teacher) Student() *Student { return t.student.Load() }
 
 // Observe scores the current model on a batch, adds the batch to the window, and
 // starts a training if one is due and none is running. It returns the root mean
-// square of the model's errors in logarithms, or NaN if it predicted nothing.
+// square of the model's errors in logarithms, or NaN if it predicted nothing. A
+// group is scored by its total.
 func (t *Teacher) Observe(b Batch) (loss float64) {
-	sites := make([]Site, len(b.Samples))
-	for i, s := range b.Samples {
-		sites[i] = s.Site
+	sites := make([]Site, 0, len(b.Samples))
+	for _, s := range b.Samples {
+		sites = s.appendSites(sites)
 	}
 	predictions := t.Student().Predict(sites, b.Conditions)
+	sound := b.sound()
 
 	t.mu.Lock()
 	before := t.scores.logs
-	for i, s := range b.Samples {
-		t.scores.add(predictions[i].Seconds, s.Seconds)
-		t.window.add(s, b.Rows, b.Clocks[s.Device])
+	for _, s := range b.Samples {
+		predicted := 0.0
+		for range 1 + len(s.With) {
+			predicted, predictions = predicted+predictions[0].Seconds, predictions[1:]
+		}
+		if sound && plausible(s.Seconds) && len(s.With) < maxGroup {
+			t.scores.add(predicted, s.Seconds)
+			t.window.add(s, b.Conditions)
+		}
 	}
 	loss = math.Sqrt((t.scores.logs.squaredError - before.squaredError) / (t.scores.logs.n - before.n))
+	t.revision++
 	t.counts.Batches++
 	if b.Explored {
 		t.counts.Explored++
 	}
 	var ctx context.Context
-	period := b.Time.Truncate(t.options.Every)
-	if period != t.period && t.stop == nil && !t.work.Paused && t.window.size > 0 && t.ctx.Err() == nil {
+	if t.schedule.due(b.Time, t.options) && t.stop == nil && !t.work.Paused && t.window.size > 0 && t.ctx.Err() == nil {
 		ctx, t.stop = context.WithCancel(t.ctx)
-		t.period = period
+		t.schedule.started(b.Time, t.options)
 		t.running.Add(1)
 	}
 	t.mu.Unlock()
@@ -142,23 +176,38 @@ func (t *Teacher) Observe(b Batch) (loss float64) {
 
 func (t *Teacher) teach(ctx context.Context) {
 	defer t.running.Done()
-	start := time.Now()
-	t.mu.Lock()
-	buckets, counts, samples := t.window.snapshot(), t.counts, t.window.size
-	t.mu.Unlock()
+	var (
+		student *Student
+		samples int
+		took    time.Duration
+	)
+	err := t.inTurn(ctx, trainings, func() (err error) {
+		start := time.Now()
+		t.mu.Lock()
+		lesson, counts := t.window.snapshot(), t.counts
+		samples = t.window.size
+		t.mu.Unlock()
+		student, err = train(ctx, lesson, counts)
+		took = time.Since(start)
+		return err
+	})
 
-	// Samples are finite and codes are our own, so only a stop can fail this.
-	student, err := train(ctx, buckets, counts)
-
 	t.mu.Lock()
-	defer t.mu.Unlock()
-	t.work.Took += time.Since(start)
-	if err == nil && ctx.Err() == nil {
+	t.work.Took += took
+	stopped := ctx.Err() != nil
+	if err == nil && !stopped {
 		t.student.Store(student)
+		t.revision++
 		t.work.Trainings, t.work.Samples = t.work.Trainings+1, t.work.Samples+samples
 	}
 	t.stop()
 	t.stop = nil
+	t.mu.Unlock()
+
+	// Observe admits only what can be trained on, so this would be a fault of ours.
+	if err != nil && !stopped {
+		slog.Error("training a cost model failed, so the last one stays in use", "error", err)
+	}
 }
 
 // Pause stops training, even one that is under way, or resumes it. The window goes on
@@ -166,9 +215,31 @@ func (t *Teacher) teach(ctx context.Context) {
 func (t *Teacher) Pause(pause bool) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	if t.work.Paused, t.period = pause, -1; pause && t.stop != nil {
+	if t.work.Paused, t.schedule.urgent = pause, true; pause && t.stop != nil {
 		t.stop()
 	}
+}
+
+// Reset forgets the model, the samples, the counts and the accuracy, and stops any
+// training. [Teacher.Work] goes on counting, and a pause stays in force.
+func (t *Teacher) Reset() {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	if t.stop != nil {
+		t.stop()
+	}
+	t.student.Store(nil)
+	t.window, t.counts, t.scores = window{}, Counts{}, scores{}
+	t.revision++
+	t.resets++
+}
+
+// Revision grows whenever there is something new to save. It starts at 0, and
+// [Teacher.Load] leaves it alone. Read it before [Teacher.Save].
+func (t *Teacher) Revision() uint64 {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.revision
 }
 
 // Work returns the training done so far.

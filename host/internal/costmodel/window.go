@@ -2,12 +2,16 @@ package costmodel
 
 import (
 	"cmp"
+	"encoding/binary"
+	"hash/fnv"
+	"io"
 	"math"
 	"slices"
 )
 
 const (
-	// maxSamples bounds the window, and with it the time to train.
+	// maxSamples bounds the window, and with it the time to train. A group counts
+	// once for each of its sites.
 	maxSamples = 20_000
 	// perBucket bounds the samples of one site at one size. Fewer follow a change
 	// sooner; more average out more noise.
@@ -20,7 +24,8 @@ const (
 
 // A window holds the latest samples of each site at each size and clock. A plain
 // queue would not do: once a policy stops exploring, the placement that it favours
-// would push out all that is known about the others.
+// would push out all that is known about the others. Sites that were timed
+// together are kept together, and likewise apart from every other such group.
 type window struct {
 	buckets []*bucket // in order of creation, so that training is repeatable
 	index   map[bucketKey]*bucket
@@ -32,45 +37,93 @@ type bucketKey struct {
 	Site
 	size   int
 	clocks [len(Clocks{})]int
+	digest uint64 // of a group's members, in place of the site and clocks
 }
 
 type bucket struct {
 	bucketKey
-	points []point // oldest first
+	members []member // of a group, or else nil
+	points  []point  // oldest first
+}
+
+type member struct {
+	Site
+	clocks Clocks
 }
 
 type point struct {
 	rows, seconds float64
-	clocks        Clocks
+	clocks        Clocks // of a lone site
 	serial        int
 }
 
-func (w *window) add(s Sample, rows float64, clocks Clocks) {
-	key := bucketKey{Site: s.Site, size: int(bucketsPerOctave * math.Log2(rows+1))}
+// width is how many samples each point counts as.
+func (b *bucket) width() int { return max(1, len(b.members)) }
+
+func sizeClass(rows float64) int { return int(bucketsPerOctave * math.Log2(rows+1)) }
+
+// series is the key that a site's buckets at one clock share.
+func series(site Site, clocks Clocks) bucketKey {
+	key := bucketKey{Site: site}
 	for i, c := range clocks {
 		key.clocks[i] = int(clocksPerOctave * math.Log2(c+1))
 	}
+	return key
+}
+
+func keyOf(site Site, members []member, p point) bucketKey {
+	key := series(site, p.clocks)
+	if members != nil {
+		digest := fnv.New64a()
+		for _, m := range members {
+			for _, name := range m.features() {
+				_, _ = io.WriteString(digest, name+"\x00")
+			}
+			_ = binary.Write(digest, binary.LittleEndian, m.clocks[:])
+		}
+		key = bucketKey{digest: digest.Sum64() | 1}
+	}
+	key.size = sizeClass(p.rows)
+	return key
+}
+
+func (w *window) add(s Sample, c Conditions) {
+	w.added++
+	p := point{rows: c.Rows, seconds: s.Seconds, serial: w.added}
+	var members []member
+	if len(s.With) == 0 {
+		p.clocks = c.Clocks[s.Device]
+	} else {
+		for _, site := range s.appendSites(nil) {
+			members = append(members, member{site, c.Clocks[site.Device]})
+		}
+	}
+	key := keyOf(s.Site, members, p)
 	b := w.index[key]
 	if b == nil {
-		if w.index == nil {
-			w.index = map[bucketKey]*bucket{}
-		}
-		b = &bucket{bucketKey: key}
-		w.index[key], w.buckets = b, append(w.buckets, b)
+		b = &bucket{bucketKey: key, members: members}
+		w.put(b)
 	}
 	if len(b.points) == perBucket {
 		b.points = slices.Delete(b.points, 0, 1)
-		w.size--
+		w.size -= b.width()
 	}
-	w.added++
-	b.points = append(b.points, point{rows, s.Seconds, clocks, w.added})
-	if w.size++; w.size > maxSamples {
-		w.trim(maxSamples / 10)
+	b.points = append(b.points, p)
+	if w.size += b.width(); w.size > maxSamples {
+		w.trim(w.size - 1 - maxSamples*9/10)
 	}
 }
 
+func (w *window) put(b *bucket) {
+	if w.index == nil {
+		w.index = map[bucketKey]*bucket{}
+	}
+	w.index[b.bucketKey], w.buckets = b, append(w.buckets, b)
+	w.size += len(b.points) * b.width()
+}
+
 // trim drops the n samples that are worth least: those that are old, and have
-// many newer ones in their bucket.
+// many newer ones in their bucket. The newest point stays, however wide it is.
 func (w *window) trim(n int) {
 	type candidate struct {
 		*bucket
@@ -83,22 +136,29 @@ func (w *window) trim(n int) {
 		}
 	}
 	slices.SortStableFunc(all, func(a, b candidate) int { return cmp.Compare(b.staleness, a.staleness) })
-	for _, c := range all[:n] {
+	for _, c := range all[:len(all)-1] {
+		if n <= 0 {
+			break
+		}
 		if c.points = slices.Delete(c.points, 0, 1); len(c.points) == 0 {
 			delete(w.index, c.bucketKey)
 		}
+		n, w.size = n-c.width(), w.size-c.width()
 	}
 	w.buckets = slices.DeleteFunc(w.buckets, func(b *bucket) bool { return len(b.points) == 0 })
-	w.size -= n
 }
 
-// snapshot copies the window, for training outside the lock.
+// snapshot copies the window, for use outside the lock.
 func (w *window) snapshot() []bucket {
-	points := make([]point, 0, w.size)
+	n := 0
+	for _, b := range w.buckets {
+		n += len(b.points)
+	}
+	points := make([]point, 0, n)
 	copied := make([]bucket, len(w.buckets))
 	for i, b := range w.buckets {
 		points = append(points, b.points...)
-		copied[i] = bucket{b.bucketKey, points[len(points)-len(b.points):]}
+		copied[i] = bucket{b.bucketKey, b.members, slices.Clip(points[len(points)-len(b.points):])}
 	}
 	return copied
 }

@@ -1,0 +1,59 @@
+package costmodel
+
+import (
+	"context"
+	"runtime"
+	"time"
+)
+
+// A schedule says when a teacher trains: once in each period of stream time.
+type schedule struct {
+	urgent  bool
+	period  time.Duration // the one in which training last started
+	at      time.Time     // when it did, or zero
+	batches int           // since then
+}
+
+// batchesPerJump is the fewest batches between trainings while stream time skips
+// periods or goes back, as it does in a backfill.
+const batchesPerJump = 10
+
+// due counts a batch, and reports whether a training should follow it.
+func (s *schedule) due(now time.Duration, o Options) bool {
+	s.batches++
+	period := now.Truncate(o.Every)
+	switch {
+	case s.urgent:
+		return true
+	case period == s.period:
+		return false
+	case period == s.period+o.Every || s.at.IsZero():
+		return true
+	}
+	// Batches that really are far apart can each have a training.
+	return s.batches >= batchesPerJump || !o.Inline && time.Since(s.at) >= o.Every
+}
+
+func (s *schedule) started(now time.Duration, o Options) {
+	*s = schedule{period: now.Truncate(o.Every), at: time.Now()}
+}
+
+// These bound the trainings that run at once in the process, so that many jobs leave
+// cores for deciding. An engine is waiting for a load, so loads have a queue of their own.
+var (
+	trainings = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))
+	loads     = make(chan struct{}, cap(trainings))
+)
+
+// inTurn runs f once the queue has room, unless ctx ends first.
+func (t *Teacher) inTurn(ctx context.Context, queue chan struct{}, f func() error) error {
+	if !t.options.Inline {
+		select {
+		case queue <- struct{}{}:
+			defer func() { <-queue }()
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
+	return f()
+}
