@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"fmt"
 	"log/slog"
-	"maps"
 	"math"
 	"slices"
 	"sync"
@@ -52,6 +51,7 @@ func Joules(card gpuio.Card) float64 {
 // concurrent use, and never waits for the policy or the driver.
 type Governor struct {
 	card    gpuio.Card
+	lent    *lentCard // card, if it is an agent's
 	station *pipeline.Station
 	options Options
 
@@ -63,6 +63,7 @@ type Governor struct {
 	chosenBy       string
 	refusals       int
 	stale          bool
+	ration         ration
 
 	mu    sync.Mutex
 	state State
@@ -85,20 +86,8 @@ type State struct {
 	// Nominal is Setting, with the highest values where that leaves it to the driver.
 	Nominal gpuio.Setting `json:"-"`
 	PowerW  float64       `json:"-"`
-}
-
-// A Batch is one that ran in a job that may use the card.
-type Batch struct {
-	Job                  string
-	Rows, LatencySeconds float64
-	InitialTrainingOver  bool
-}
-
-// activity is a job's since the last tick.
-type activity struct {
-	batches       uint32
-	rows, latency float64 // sums
-	trained       bool
+	// Exploring says that Setting came from a proposal that was made to learn from.
+	Exploring bool `json:"-"`
 }
 
 // NewGovernor joins a card, as phost found it, to a station opened with [Hook].
@@ -115,6 +104,7 @@ func (g *Governor) describe(info gpuio.Info) {
 		g.bounded = gpuio.Info{UUID: info.UUID, Name: info.Name}
 	}
 	g.shapeID, g.shape = shapeOf(g.bounded, g.options.Saved)
+	g.ration.refuge = gpuio.Setting{} // it may no longer be valid
 }
 
 func (g *Governor) nominal(s gpuio.Setting) gpuio.Setting {
@@ -135,26 +125,8 @@ func (g *Governor) State() State {
 	return g.state
 }
 
-// Observe counts a batch towards the next request.
-func (g *Governor) Observe(b Batch) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	a := g.jobs[b.Job]
-	if a == nil {
-		a = new(activity)
-		g.jobs[b.Job] = a
-	}
-	*a = activity{a.batches + 1, a.rows + b.Rows, a.latency + b.LatencySeconds, b.InitialTrainingOver}
-}
-
-// Forget drops a job that has detached.
-func (g *Governor) Forget(job string) {
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	delete(g.jobs, job)
-}
-
-// Tick reads the card, asks the policy, and acts.
+// Tick reads the card, asks the policy, and acts. The limits are for the jobs that
+// have no terms of their own.
 func (g *Governor) Tick(now time.Duration, limits pipeline.Limits) {
 	// A card can turn out to lack a control.
 	if info := g.card.Info(); !slices.Equal(info.Settings, g.whole.Settings) || info.MaxPowerLimitW != g.whole.MaxPowerLimitW {
@@ -170,58 +142,85 @@ func (g *Governor) Tick(now time.Duration, limits pipeline.Limits) {
 			g.warn("has stopped giving fresh readings; its energy is not counted meanwhile")
 		}
 	}
+	state.PowerW = reading.PowerW
+	users := g.takeUsers(now, limits)
+	if why := g.whyAtRest(users); why != "" {
+		g.ration = ration{}
+		g.follow(now, state, proposal{settled: true, reason: "the driver's clocks: " + why, by: ByHost})
+		return
+	}
+	if !g.ration.admits(users) {
+		g.follow(now, state, g.ration.heldBack(users))
+		return
+	}
+
 	batch := uint64(now / time.Second)
 	d := g.station.Decide(pipeline.Question{
-		Request: &abi.Request{ShapeId: g.shapeID, Shape: g.shape, Clock: g.build(state.Setting, reading, limits)},
+		Request: &abi.Request{ShapeId: g.shapeID, Shape: g.shape, Clock: g.build(state.Setting, reading, users)},
 		Time:    now, Batch: batch,
 		Fallback: func() *abi.Reply {
 			// Settled, so that training does not wait on a policy that is down.
 			return &abi.Reply{Clock: &abi.ClockProposal{Settled: true}, Reason: "the driver's clocks"}
 		},
 	})
-	wanted := settingOf(d.Action.Clock.Setting)
-	next := g.act(now, state, wanted)
-	if g.chosenBy = d.ChosenBy; next != wanted {
-		g.chosenBy = ByHost
-	}
-	if next != state.Setting {
-		state.Setting, state.Changes = next, state.Changes+1
-	}
-	if state.Settled = d.Action.Clock.Settled && (next == wanted || next == gpuio.Setting{}); !state.Settled {
-		state.SettledAt = nil
-	} else if state.SettledAt == nil {
-		state.SettledAt = new(now.Seconds())
-	}
-	state.Nominal, state.PowerW, state.Reason = g.nominal(next), reading.PowerW, d.Action.Reason
-	g.mu.Lock()
-	g.state = state
-	g.mu.Unlock()
-
+	p := g.ration.filter(proposal{settingOf(d.Action.Clock.Setting), d.Action.Clock.Settled, d.Action.Exploring, d.Action.Reason, d.ChosenBy}, users)
+	next := g.follow(now, state, p)
+	g.ration.spend(p, next)
 	g.station.Report(pipeline.Outcome{
 		Sequence: d.Sequence, Batch: batch, Time: now, ChosenBy: g.chosenBy, LatencySeconds: math.NaN(),
 		Detail: func() map[string]any { return map[string]any{"setting": next} },
 	})
 }
 
-func (g *Governor) build(current gpuio.Setting, reading gpuio.Reading, limits pipeline.Limits) *abi.ClockRequest {
-	r := &abi.ClockRequest{
-		Setting: messageOf(current), ChosenBy: g.chosenBy, MaxPowerW: limits.PowerW,
+// A proposal is a policy's, or what the host puts in its place.
+type proposal struct {
+	setting            gpuio.Setting
+	settled, exploring bool
+	reason, by         string
+}
+
+// follow acts on a proposal, and returns the setting that the card was sent to.
+func (g *Governor) follow(now time.Duration, state State, p proposal) gpuio.Setting {
+	next := g.act(now, state, p.setting)
+	if g.chosenBy = p.by; next != p.setting {
+		g.chosenBy = ByHost
+	}
+	inForce := next
+	if g.lent != nil && g.lent.doubted {
+		inForce = state.Setting
+	}
+	released := inForce == gpuio.Setting{}
+	if inForce == p.setting {
+		state.Exploring = p.exploring
+	} else { // on the way to or from a trial
+		state.Exploring = !released && (state.Exploring || p.exploring && inForce != state.Setting)
+	}
+	if state.Settled = p.settled && (inForce == p.setting || released); !state.Settled {
+		state.SettledAt = nil
+	} else if state.SettledAt == nil {
+		state.SettledAt = new(now.Seconds())
+	}
+	state.Reason = p.reason
+	g.publish(state, inForce)
+	return next
+}
+
+func (g *Governor) publish(state State, inForce gpuio.Setting) {
+	if inForce != state.Setting {
+		state.Setting, state.Changes = inForce, state.Changes+1
+	}
+	state.Nominal = g.nominal(inForce)
+	g.mu.Lock()
+	defer g.mu.Unlock()
+	g.state = state
+}
+
+func (g *Governor) build(current gpuio.Setting, reading gpuio.Reading, u users) *abi.ClockRequest {
+	return &abi.ClockRequest{
+		Setting: messageOf(current), ChosenBy: g.chosenBy, MaxPowerW: u.maxPowerW, Jobs: u.jobs, InitialTrainingOver: u.trained,
 		PowerW: reading.PowerW, TemperatureC: reading.TemperatureC, Utilisation: reading.Utilisation,
 		CoreMhz: reading.CoreMHz, MemoryMhz: reading.MemoryMHz, Throttled: reading.Throttled, AgeSeconds: reading.Age.Seconds(),
 	}
-	g.mu.Lock()
-	defer g.mu.Unlock()
-	r.InitialTrainingOver = len(g.jobs) > 0
-	for _, name := range slices.Sorted(maps.Keys(g.jobs)) {
-		a := g.jobs[name]
-		n := float64(a.batches) // with none, the means are NaN
-		r.Jobs = append(r.Jobs, &abi.CardJob{
-			Name: name, Batches: a.batches, Rows: a.rows / n, LatencySeconds: a.latency / n, MaxLatencySeconds: limits.LatencySeconds,
-		})
-		r.InitialTrainingOver = r.InitialTrainingOver && a.trained
-		*a = activity{trained: a.trained}
-	}
-	return r
 }
 
 func (g *Governor) warn(what string) { g.options.Log.Warn(g.whole.Name+" "+what, "card", g.whole.UUID) }

@@ -49,6 +49,12 @@ func within[T int | float64](value, floor, ceiling T) bool {
 	return value >= floor && (ceiling == 0 || value != 0 && value <= ceiling)
 }
 
+// Allows reports whether a setting is one that a policy would be offered.
+func (g Guard) Allows(info gpuio.Info, s gpuio.Setting) bool {
+	_, shape := shapeOf(g.Bound(info), nil)
+	return offers(shape.Clock, messageOf(s))
+}
+
 // Check refuses bounds that leave a card none of its settings, or no way between them.
 func (g Guard) Check(info gpuio.Info) error {
 	var cores []int

@@ -27,18 +27,24 @@ func check(request *abi.Request, reply *abi.Reply) error {
 	if reply.Clock == nil {
 		return errors.New("gave no setting")
 	}
-	card, s := request.Shape.Clock, reply.Clock.Setting
+	if s := reply.Clock.Setting; !offers(request.Shape.Clock, s) {
+		return fmt.Errorf("asked for %v, which is not among the valid settings", settingOf(s))
+	}
+	return nil
+}
+
+func offers(card *abi.Card, s *abi.ClockSetting) bool {
 	core, memory, limit := s.GetCoreMhz(), s.GetMemoryMhz(), s.GetPowerLimitW()
 	free := limit >= card.MinPowerLimitW && limit <= card.MaxPowerLimitW
 	if core == 0 && memory == 0 && (limit == 0 || free) {
-		return nil
+		return true
 	}
 	for i := range card.CoreMhz {
 		if card.CoreMhz[i] == core && card.MemoryMhz[i] == memory && (card.PowerLimitW[i] == limit || free) {
-			return nil
+			return true
 		}
 	}
-	return fmt.Errorf("asked for %v, which is not among the valid settings", settingOf(s))
+	return false
 }
 
 func choices(_ *abi.Request, reply *abi.Reply) []pipeline.Choice {

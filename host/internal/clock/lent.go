@@ -1,0 +1,74 @@
+package clock
+
+import (
+	"log/slog"
+	"math"
+	"time"
+
+	"github.com/phost-project/phost/gpuio"
+	"github.com/phost-project/phost/host/internal/pipeline"
+)
+
+// A Report is what an agent says of a card that it lends.
+type Report struct {
+	Info     gpuio.Info
+	Guard    Guard
+	ReadOnly bool
+	Reading  gpuio.Reading
+	InForce  gpuio.Setting
+}
+
+// A lentCard answers from the latest report, and keeps what it is told for the reply.
+type lentCard struct {
+	report  Report
+	ordered gpuio.Setting
+	// An order is taken to be in force at once, since batches run before the next report.
+	// After one that was not carried out, only reports count, until one is.
+	doubted bool
+}
+
+func (c *lentCard) Info() gpuio.Info    { return c.report.Info }
+func (c *lentCard) Read() gpuio.Reading { return c.report.Reading }
+
+func (c *lentCard) Apply(s gpuio.Setting) error {
+	c.ordered = s
+	return nil
+}
+
+// NewLent returns the governor of an agent's card. Sync and Lose take the place of
+// its Tick, one call at a time.
+func NewLent(r Report, station *pipeline.Station, log *slog.Logger) *Governor {
+	card := &lentCard{report: r}
+	g := NewGovernor(card, station, Options{Guard: r.Guard, ReadOnly: r.ReadOnly, Log: log})
+	g.lent = card
+	return g
+}
+
+// Sync believes a report, ticks, and returns the setting that the agent is to apply.
+func (g *Governor) Sync(now time.Duration, r Report) gpuio.Setting {
+	if r.Guard != g.options.Guard || r.ReadOnly != g.options.ReadOnly {
+		g.options.Guard, g.options.ReadOnly = r.Guard, r.ReadOnly
+		g.describe(r.Info)
+	}
+	state, doubted := g.State(), r.InForce != g.lent.ordered
+	if doubted {
+		g.chosenBy = ByHost
+		state.Exploring = state.Exploring && r.InForce != gpuio.Setting{}
+	} else if r.InForce != state.Setting { // a doubted order was carried out after all
+		state.Exploring = g.ration.stretch > 0
+	}
+	g.publish(state, r.InForce)
+	*g.lent = lentCard{r, r.InForce, doubted}
+	g.Tick(now, pipeline.Limits{})
+	return g.lent.ordered
+}
+
+// Lose takes the card to be at the driver's clocks, since its agent has gone.
+func (g *Governor) Lose(why string) {
+	state := g.State()
+	state.Settled, state.SettledAt, state.Exploring = true, nil, false // training need not wait for it
+	state.PowerW, state.Reason = math.NaN(), "the driver's clocks: "+why
+	g.chosenBy, g.lent.ordered = ByHost, gpuio.Setting{}
+	g.ration.stretch, g.ration.arrived = 0, 0
+	g.publish(state, gpuio.Setting{})
+}
