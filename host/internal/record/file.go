@@ -57,9 +57,21 @@ func create(path string) (*sql.DB, error) {
 	_, err = db.Exec(fmt.Sprintf(`BEGIN; PRAGMA application_id = %d; PRAGMA user_version = %d; %s COMMIT;
 		PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL;`, applicationID, formatVersion, schema))
 	if err != nil {
-		return nil, errors.Join(fmt.Errorf("cannot write %s: %w", path, err), db.Close(), os.Remove(path))
+		return nil, errors.Join(fmt.Errorf("cannot write %s: %w", path, err), db.Close(), remove(path))
 	}
 	return db, nil
+}
+
+// suffixes name the files that SQLite may keep for one database, the main one last.
+var suffixes = []string{"-journal", "-shm", "-wal", ""}
+
+func remove(path string) error {
+	for _, suffix := range suffixes {
+		if err := os.Remove(path + suffix); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			return err
+		}
+	}
+	return nil
 }
 
 // checkFormat refuses a database that is no record, or a later phost's.
@@ -80,21 +92,21 @@ func checkFormat(db *sql.DB) error {
 // reserveBytes is room enough to write down that the disk is full.
 const reserveBytes = 256 << 10
 
-// reserve takes disk space beside a record, until the file is closed. The file has
-// no name, so not even a kill leaves it behind. It returns nil if there is no room.
-func reserve(path string) *os.File {
-	file, err := os.CreateTemp(filepath.Dir(path), ".phost-")
+// reserve takes disk space in a folder, until the file is closed. The file has
+// no name, so not even a kill leaves it behind.
+func reserve(dir string) (*os.File, error) {
+	file, err := os.CreateTemp(dir, ".phost-")
 	if err != nil {
-		return nil
+		return nil, errors.Unwrap(err) // less the name, which means nothing to anyone
 	}
 	if os.Remove(file.Name()) != nil { // Windows cannot: go on, with a reserve of nothing
 		file.Close()
 		os.Remove(file.Name())
-		return file
+		return file, nil
 	}
 	if _, err := file.Write(make([]byte, reserveBytes)); err != nil {
 		file.Close()
-		return nil
+		return nil, errors.Unwrap(err)
 	}
-	return file
+	return file, nil
 }

@@ -2,9 +2,10 @@ package record
 
 import (
 	"database/sql"
-	"fmt"
 	"log/slog"
+	"maps"
 	"os"
+	"path/filepath"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -29,13 +30,15 @@ const (
 type Options struct {
 	// Wait makes entries wait for room, for a simulation. Otherwise nothing blocks.
 	Wait bool
-	Log  *slog.Logger
+	// KeepFor, unless 0, is the age at which Rolling deletes a file.
+	KeepFor time.Duration
+	Log     *slog.Logger
 }
 
 // A Recorder is a pipeline.Recorder that writes on a goroutine of its own. What
 // it cannot write it counts, and marks as a gap.
 type Recorder struct {
-	path  string
+	name  string // the file or folder, for messages
 	log   *slog.Logger
 	queue *backlog.Queue[entry]
 	now   atomic.Int64 // the latest stream time seen
@@ -45,27 +48,51 @@ type Recorder struct {
 
 	mu      sync.Mutex
 	overrun gap // entries that the queue refused, not yet marked
+	asked   weakMap[supervise.Origin, bool]
+	facts   map[string]string // replaced, never modified
+	changes int               // to the facts
 
 	// The writing goroutine's own.
-	db          *sql.DB
-	known       known
-	modules     map[string]bool // tried, by checksum
-	moduleBytes int
-	reserve     *os.File
-	outage      gap // entries lost since the disk failed
-	retryAt     time.Time
+	file
+	series  *series // or nil
+	dir     string
+	reserve *os.File
+	outage  gap // entries lost since the disk failed
+	retryAt time.Time
 }
 
-// An entry writes its rows.
+// A file is the record being written. In a series, db is nil between one and the next.
+type file struct {
+	path        string
+	db          *sql.DB
+	known       known
+	changesKept int
+	modules     map[string]bool // tried, by checksum
+	moduleBytes int64
+	entries     int
+}
+
+// An entry writes its rows. One with no write only wakes the writer.
 type entry struct {
-	at     time.Duration
+	at     moment
+	size   int
 	write  func(*batch)
 	policy *supervise.Policy // whose module is worth keeping, or nil
 }
 
+// A moment is a time on both clocks.
+type moment struct {
+	stream time.Duration
+	unix   float64
+}
+
+func stamp(stream time.Duration) moment {
+	return moment{stream, float64(time.Now().UnixMicro()) / 1e6}
+}
+
 type gap struct {
 	id       int64 // its row, once it has one
-	from, to time.Duration
+	from, to moment
 	lost     int
 	cause    string
 }
@@ -75,7 +102,8 @@ func (g *gap) add(more gap) {
 	case g.lost == 0:
 		g.from, g.to = more.from, more.to
 	case more.lost > 0:
-		g.from, g.to = min(g.from, more.from), max(g.to, more.to)
+		g.from = moment{min(g.from.stream, more.from.stream), min(g.from.unix, more.from.unix)}
+		g.to = moment{max(g.to.stream, more.to.stream), max(g.to.unix, more.to.unix)}
 	}
 	g.lost += more.lost
 }
@@ -86,13 +114,18 @@ func Create(path string, o Options) (*Recorder, error) {
 	if err != nil {
 		return nil, err
 	}
-	r := &Recorder{
-		path: path, log: o.Log, queue: backlog.New[entry](backlogBytes, o.Wait),
-		quit: make(chan struct{}), done: make(chan struct{}),
-		db: db, modules: map[string]bool{}, reserve: reserve(path),
-	}
+	r := prepare(path, filepath.Dir(path), o)
+	r.file = file{path: path, db: db, modules: map[string]bool{}}
+	r.reserve, _ = reserve(r.dir) // without it, a gap may go unmarked
 	go r.run()
 	return r, nil
+}
+
+func prepare(name, dir string, o Options) *Recorder {
+	return &Recorder{
+		name: name, dir: dir, log: o.Log, queue: backlog.New[entry](backlogBytes, o.Wait),
+		quit: make(chan struct{}), done: make(chan struct{}),
+	}
 }
 
 // Decision implements pipeline.Recorder.
@@ -100,31 +133,52 @@ func (r *Recorder) Decision(e pipeline.Entry) {
 	if !e.Shadow {
 		r.now.Store(e.Request.TimeNs)
 	}
-	r.push(entry{time.Duration(e.Request.TimeNs), func(b *batch) { b.decision(e) }, e.Policy}, e.Bytes())
+	at, first := stamp(time.Duration(e.Request.TimeNs)), r.firstFor(e.Guest)
+	r.push(entry{at: at, write: func(b *batch) { b.decision(e, at, first) }, policy: e.Policy}, e.Bytes())
+}
+
+// firstFor says whether a guest is new. The writer cannot tell: entries may be lost.
+func (r *Recorder) firstFor(guest *supervise.Origin) bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if guest == nil || r.asked.get(guest) {
+		return false
+	}
+	r.asked.put(guest, true)
+	return true
 }
 
 // Outcome implements pipeline.Recorder.
 func (r *Recorder) Outcome(o pipeline.Outcome) {
-	r.push(entry{at: o.Time, write: func(b *batch) { b.outcome(o) }}, 512+2*o.Bytes)
+	at := stamp(o.Time)
+	r.push(entry{at: at, write: func(b *batch) { b.outcome(o, at) }}, 512+2*o.Bytes)
 }
 
 // Event notes something that happened to a policy, at the latest stream time.
 func (r *Recorder) Event(kind, source, message string) {
-	now := time.Duration(r.now.Load())
-	r.push(entry{at: now, write: func(b *batch) { b.event(now, kind, source, message) }}, 0)
+	at := stamp(time.Duration(r.now.Load()))
+	r.push(entry{at: at, write: func(b *batch) { b.event(at, kind, source, message) }}, 256+len(source)+len(message))
 }
 
-// Fact keeps a fact about the run. A string stands as it is, and all else as JSON.
+// Fact keeps a fact about the run, in this file and every later one. A string stands
+// as it is, and all else as JSON.
 func (r *Recorder) Fact(name string, value any) {
 	text, isText := value.(string)
 	if !isText {
 		text = jsonOf(value)
 	}
-	r.push(entry{at: time.Duration(r.now.Load()), write: func(b *batch) { b.fact(name, text) }}, 0)
+	r.mu.Lock()
+	facts := map[string]string{}
+	maps.Copy(facts, r.facts)
+	facts[name] = text
+	r.facts = facts
+	r.changes++
+	r.mu.Unlock()
+	r.queue.Push(entry{}, 0)
 }
 
 func (r *Recorder) push(e entry, size int) {
-	if r.queue.Push(e, size) {
+	if e.size = size; r.queue.Push(e, size) {
 		return
 	}
 	r.lost.Add(1)
@@ -132,6 +186,9 @@ func (r *Recorder) push(e entry, size int) {
 	defer r.mu.Unlock()
 	r.overrun.add(gap{from: e.at, to: e.at, lost: 1})
 }
+
+// Lost returns how many entries have been lost so far.
+func (r *Recorder) Lost() int { return int(r.lost.Load()) }
 
 // Flush ends the recording of entries, and returns how many were lost.
 func (r *Recorder) Flush() int {
@@ -142,7 +199,7 @@ func (r *Recorder) Flush() int {
 		close(r.quit)
 	}
 	<-r.done
-	return int(r.lost.Load())
+	return r.Lost()
 }
 
 // Close marks the record as ended, with a summary unless that is nil, and leaves
@@ -150,19 +207,11 @@ func (r *Recorder) Flush() int {
 func (r *Recorder) Close(summary any) {
 	r.Flush()
 	r.reserve.Close()
-	err := r.commit([]entry{{write: func(b *batch) {
-		b.fact(endedFact, time.Now().UTC().Format(time.RFC3339))
-		if summary != nil {
-			b.fact("summary", jsonOf(summary))
-		}
-	}}})
-	if err != nil {
-		r.log.Warn(fmt.Sprintf("%s: cannot mark the end of the run: %v", r.path, err))
-	}
-	// This fails on a full disk, or if someone is reading. The log then stays
-	// beside the file, and SQLite reads the two as one.
-	_, _ = r.db.Exec(`PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE`)
-	r.db.Close()
+	r.finish(summary)
 }
 
-const endedFact = "ended"
+// Facts that the recorder adds.
+const (
+	endedFact  = "ended"
+	seriesFact = "series"
+)

@@ -1,34 +1,26 @@
 package record
 
 import (
+	"cmp"
 	"database/sql"
 	"encoding/json"
 	"errors"
-	"maps"
 	"math"
 	"strconv"
 	"time"
-	"weak"
 
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/host/internal/supervise"
 )
 
-// known holds the rows that others refer to. Its keys are weak, so that it keeps
-// no retired policy alive.
-type known struct {
-	policies  map[weak.Pointer[supervise.Policy]]int64
-	instances map[weak.Pointer[supervise.Origin]]int64
-}
-
 // A batch is one transaction. After an error, it does nothing more.
 type batch struct {
-	tx         *sql.Tx
-	statements map[string]*sql.Stmt
-	shapes     map[uint64]bool // written in this batch, if not before
-	known
-	err error
+	tx           *sql.Tx
+	statements   map[string]*sql.Stmt
+	shapes       map[uint64]bool // written in this batch, if not before
+	known, added known
+	err          error
 }
 
 // transact keeps what it learned of rows only if they were committed.
@@ -38,7 +30,7 @@ func (r *Recorder) transact(write func(*batch)) error {
 		return err
 	}
 	b := &batch{tx: tx, statements: map[string]*sql.Stmt{}, shapes: map[uint64]bool{}}
-	b.known = known{living(r.known.policies), living(r.known.instances)}
+	b.known = r.known
 	if write(b); b.err != nil {
 		_ = tx.Rollback() // SQLite may have rolled back already
 		return b.err
@@ -47,15 +39,9 @@ func (r *Recorder) transact(write func(*batch)) error {
 		_, _ = r.db.Exec("ROLLBACK") // likewise
 		return err
 	}
-	r.known = b.known
+	r.known.policies.merge(b.added.policies)
+	r.known.instances.merge(b.added.instances)
 	return nil
-}
-
-func living[T any](ids map[weak.Pointer[T]]int64) map[weak.Pointer[T]]int64 {
-	copied := map[weak.Pointer[T]]int64{}
-	maps.Copy(copied, ids)
-	maps.DeleteFunc(copied, func(p weak.Pointer[T], _ int64) bool { return p.Value() == nil })
-	return copied
 }
 
 // exec returns the id of the last row inserted, or 0 after an error.
@@ -80,7 +66,7 @@ func (b *batch) encode(m interface{ MarshalVT() ([]byte, error) }) []byte {
 	return append([]byte{}, encoded...) // nil would be NULL
 }
 
-func (b *batch) decision(e pipeline.Entry) {
+func (b *batch) decision(e pipeline.Entry, at moment, first bool) {
 	r := *e.Request
 	shapeID := strconv.FormatUint(r.ShapeId, 16)
 	if !b.shapes[r.ShapeId] {
@@ -102,14 +88,13 @@ func (b *batch) decision(e pipeline.Entry) {
 	if f := e.Fault; f != nil {
 		faultKind, fault, stack = string(f.Kind), f.Cause, orNull(f.Stack)
 	}
-	now := time.Duration(r.TimeNs)
-	b.exec(`INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		e.Shadow, e.Subject, e.Hook.Op.Name(), int64(r.Sequence), int64(e.Batch), now.Seconds(), b.policy(e.Policy), b.instance(e),
+	b.exec(`INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		e.Shadow, e.Subject, e.Hook.Op.Name(), int64(r.Sequence), int64(e.Batch), at.stream.Seconds(), at.unix, b.policy(e.Policy), b.instance(e, first),
 		inputs, proposal, orNull(e.Reply.GetReason()), e.Reply.GetExploring(), proposalSeconds, faultKind, fault, stack,
 		e.ChosenBy, choicesOf(e, e.Action), orNull(e.Hook.Price(e.Request, e.Action)), 1e6*e.Took.Seconds(),
 		shapeID, request, action)
 	if e.Withdrawn {
-		b.event(now, "rollback", e.Policy.Source, e.Fault.Cause)
+		b.event(at, "rollback", e.Policy.Source, e.Fault.Cause)
 	}
 }
 
@@ -134,38 +119,41 @@ func choicesOf(e pipeline.Entry, reply *abi.Reply) string {
 }
 
 func (b *batch) policy(p *supervise.Policy) int64 {
-	key := weak.Make(p)
-	if b.policies[key] != 0 {
-		return b.policies[key]
+	id := cmp.Or(b.known.policies.get(p), b.added.policies.get(p))
+	if id == 0 {
+		id = b.exec(`INSERT INTO policies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)`,
+			p.Name, orNull(p.Manifest.GetVersion()), p.Runtime, p.Source, orNull(p.Path), orNull(p.SHA256), jsonOf(p.Settings))
+		b.added.policies.put(p, id)
 	}
-	b.policies[key] = b.exec(`INSERT INTO policies VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)`,
-		p.Name, orNull(p.Manifest.GetVersion()), p.Runtime, p.Source, orNull(p.Path), orNull(p.SHA256), jsonOf(p.Settings))
-	return b.policies[key]
+	return id
 }
 
-func (b *batch) instance(e pipeline.Entry) any {
+// instance marks a guest as continued if this file lacks its first request.
+func (b *batch) instance(e pipeline.Entry, first bool) any {
 	if e.Guest == nil {
 		return nil
 	}
-	key := weak.Make(e.Guest)
-	if b.instances[key] == 0 {
+	id := cmp.Or(b.known.instances.get(e.Guest), b.added.instances.get(e.Guest))
+	if id == 0 {
 		var state any
 		if e.Guest.State != nil {
 			state = e.Guest.State
 		}
-		b.instances[key] = b.exec(`INSERT INTO instances VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)`,
-			b.policy(e.Policy), e.Subject, e.Hook.Op.Name(), e.Shadow, e.Guest.Cause, time.Duration(e.Request.TimeNs).Seconds(), state)
+		id = b.exec(`INSERT INTO instances VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			b.policy(e.Policy), e.Subject, e.Hook.Op.Name(), e.Shadow, e.Guest.Cause, time.Duration(e.Request.TimeNs).Seconds(), !first, state)
+		b.added.instances.put(e.Guest, id)
 	}
-	return b.instances[key]
+	return id
 }
 
-func (b *batch) outcome(o pipeline.Outcome) {
-	b.exec(`INSERT INTO outcomes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		o.Subject, o.Hook.Op.Name(), orNull(int64(o.Sequence)), int64(o.Batch), o.Time.Seconds(), o.ChosenBy, orNull(o.LatencySeconds), jsonOf(o.Detail()))
+func (b *batch) outcome(o pipeline.Outcome, at moment) {
+	b.exec(`INSERT INTO outcomes VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		o.Subject, o.Hook.Op.Name(), orNull(int64(o.Sequence)), int64(o.Batch), at.stream.Seconds(), at.unix,
+		o.ChosenBy, orNull(o.LatencySeconds), jsonOf(o.Detail()))
 }
 
-func (b *batch) event(at time.Duration, kind, source, message string) {
-	b.exec(`INSERT INTO events VALUES (NULL, ?, ?, ?, ?)`, at.Seconds(), kind, source, message)
+func (b *batch) event(at moment, kind, source, message string) {
+	b.exec(`INSERT INTO events VALUES (NULL, ?, ?, ?, ?, ?)`, at.stream.Seconds(), at.unix, kind, source, message)
 }
 
 func (b *batch) fact(name, value string) {
@@ -177,11 +165,11 @@ func (b *batch) gap(g gap, ended bool) int64 {
 	if g.lost == 0 {
 		return 0
 	}
-	var to any
+	var to, toUnix any
 	if ended {
-		to = g.to.Seconds()
+		to, toUnix = g.to.stream.Seconds(), g.to.unix
 	}
-	return b.exec(`INSERT OR REPLACE INTO gaps VALUES (?, ?, ?, ?, ?)`, orNull(g.id), g.from.Seconds(), to, g.lost, g.cause)
+	return b.exec(`INSERT OR REPLACE INTO gaps VALUES (?, ?, ?, ?, ?, ?, ?)`, orNull(g.id), g.from.stream.Seconds(), to, g.from.unix, toUnix, g.lost, g.cause)
 }
 
 // orNull turns what is unknown into NULL: an empty string, an id of 0, or NaN.

@@ -29,6 +29,7 @@ CREATE TABLE instances (
   shadow    INTEGER NOT NULL,
   cause     TEXT NOT NULL,
   time_s    REAL NOT NULL,
+  continued INTEGER NOT NULL,
   state     BLOB
 );
 
@@ -45,6 +46,7 @@ CREATE TABLE answers (
   sequence    INTEGER NOT NULL,
   batch       INTEGER NOT NULL,
   time_s      REAL NOT NULL,
+  unix_s      REAL NOT NULL,
   policy_id   INTEGER NOT NULL REFERENCES policies,
   instance_id INTEGER REFERENCES instances,
   inputs      TEXT,
@@ -71,6 +73,7 @@ CREATE TABLE outcomes (
   sequence  INTEGER,
   batch     INTEGER NOT NULL,
   time_s    REAL NOT NULL,
+  unix_s    REAL NOT NULL,
   chosen_by TEXT NOT NULL,
   latency_s REAL,
   detail    TEXT NOT NULL
@@ -79,39 +82,46 @@ CREATE TABLE outcomes (
 CREATE TABLE events (
   id      INTEGER PRIMARY KEY,
   time_s  REAL NOT NULL,
+  unix_s  REAL NOT NULL,
   kind    TEXT NOT NULL,
   source  TEXT NOT NULL,
   message TEXT NOT NULL
 );
 
 CREATE TABLE gaps (
-  id     INTEGER PRIMARY KEY,
-  from_s REAL NOT NULL,
-  to_s   REAL,
-  lost   INTEGER NOT NULL,
-  cause  TEXT NOT NULL
+  id          INTEGER PRIMARY KEY,
+  from_s      REAL NOT NULL,
+  to_s        REAL,
+  from_unix_s REAL NOT NULL,
+  to_unix_s   REAL,
+  lost        INTEGER NOT NULL,
+  cause       TEXT NOT NULL
 );
 
 CREATE VIEW decisions AS
-SELECT a.subject, a.hook, a.sequence, a.batch, a.time_s, p.name AS policy, p.sha256, a.instance_id,
+SELECT a.subject, a.hook, a.sequence, a.batch, a.time_s, a.unix_s, p.name AS policy, p.sha256, a.instance_id,
        a.inputs, a.proposal, a.reason, a.exploring, a.fault_kind, a.fault, a.stack,
        a.chosen_by, a.action, a.action_s, a.wall_us
 FROM answers a JOIN policies p ON p.id = a.policy_id
 WHERE NOT a.shadow;
 
 CREATE VIEW shadow_decisions AS
-SELECT a.subject, a.hook, a.sequence, a.batch, a.time_s, p.name AS policy, p.sha256, a.instance_id,
+SELECT a.subject, a.hook, a.sequence, a.batch, a.time_s, a.unix_s, p.name AS policy, p.sha256, a.instance_id,
        a.proposal, a.reason, a.exploring, a.fault_kind, a.fault, a.stack,
        a.action, a.action_s - a.proposal_s AS gain_s, a.wall_us
 FROM answers a JOIN policies p ON p.id = a.policy_id
 WHERE a.shadow;
 
 CREATE VIEW operator_runs AS
-SELECT o.subject, o.sequence, o.batch, o.time_s, o.chosen_by,
+SELECT o.subject, o.sequence, o.batch, o.time_s, o.unix_s, o.chosen_by,
        json_extract(o.detail, '$.rows') AS batch_rows,
        json_extract(r.value, '$.name') AS operator,
        json_extract(r.value, '$.kind') AS kind,
        json_extract(r.value, '$.device') AS device,
-       json_extract(r.value, '$.seconds') AS seconds
+       json_extract(r.value, '$.seconds') AS seconds,
+       json_extract(g.value, '$.operators') AS group_operators,
+       json_extract(g.value, '$.seconds') AS group_seconds
 FROM outcomes o, json_each(o.detail, '$.operators') r
+LEFT JOIN json_each(o.detail, '$.groups') g
+  ON json_extract(r.value, '$.name') IN (SELECT value FROM json_each(g.value, '$.operators'))
 WHERE o.hook = 'place';

@@ -1,0 +1,42 @@
+package record
+
+import (
+	"maps"
+	"weak"
+
+	"github.com/phost-project/phost/host/internal/supervise"
+)
+
+// known holds the ids of the rows that others refer to.
+type known struct {
+	policies  weakMap[supervise.Policy, int64]
+	instances weakMap[supervise.Origin, int64]
+}
+
+// A weakMap keeps no retired policy or guest alive. It drops dead keys each time it
+// has doubled, so the cost of a key does not grow with the number of jobs.
+type weakMap[K, V any] struct {
+	values  map[weak.Pointer[K]]V
+	sweepAt int
+}
+
+func (m *weakMap[K, V]) get(key *K) V { return m.values[weak.Make(key)] }
+
+func (m *weakMap[K, V]) put(key *K, value V) { m.set(weak.Make(key), value) }
+
+func (m *weakMap[K, V]) merge(more weakMap[K, V]) {
+	for key, value := range more.values {
+		m.set(key, value)
+	}
+}
+
+func (m *weakMap[K, V]) set(key weak.Pointer[K], value V) {
+	if m.values == nil {
+		m.values = map[weak.Pointer[K]]V{}
+	}
+	if len(m.values) >= m.sweepAt {
+		maps.DeleteFunc(m.values, func(p weak.Pointer[K], _ V) bool { return p.Value() == nil })
+		m.sweepAt = 2*len(m.values) + 64
+	}
+	m.values[key] = value
+}
