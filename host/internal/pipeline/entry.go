@@ -15,6 +15,23 @@ type Recorder interface {
 	Outcome(Outcome)
 }
 
+// A Tee is a Recorder that passes all on to each of several.
+type Tee []Recorder
+
+// Decision implements Recorder.
+func (t Tee) Decision(e Entry) {
+	for _, r := range t {
+		r.Decision(e)
+	}
+}
+
+// Outcome implements Recorder.
+func (t Tee) Outcome(o Outcome) {
+	for _, r := range t {
+		r.Outcome(o)
+	}
+}
+
 // An Entry is one request, a policy's answer to it, and what the host did.
 type Entry struct {
 	Hook    *Hook
@@ -28,6 +45,8 @@ type Entry struct {
 	Action   *abi.Reply
 	// Shadow says that the answer is a shadow's. The action is still the live one.
 	Shadow bool
+	// Observed says that the action was only advice.
+	Observed bool
 }
 
 // An Outcome is what came of a decision.
@@ -47,12 +66,12 @@ type Outcome struct {
 
 // ask puts the entry's request to a member, with that member's notes.
 func (e *Entry) ask(m *Member, seat *supervise.Seat) {
-	e.Request.Notes = m.notes.read(e.Hook.Op)
+	e.Request.Notes = m.notes.read(e.Hook, e.Subject)
 	start := time.Now()
 	e.Answer = seat.Ask(e.Request)
 	e.Took = time.Since(start)
 	if e.Usable() {
-		m.notes.write(e.Hook.Op, e.Reply.Note)
+		m.notes.write(e.Hook, e.Subject, e.Reply.Note)
 	}
 }
 

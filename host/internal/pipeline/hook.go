@@ -14,6 +14,8 @@ import (
 type Hook struct {
 	Op    abi.Op
 	Check supervise.Check
+	// PerJob says that its subjects are jobs, and not what jobs share.
+	PerJob bool
 
 	// The rest lets shadows, records and checks serve every hook.
 

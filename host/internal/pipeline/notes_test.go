@@ -6,15 +6,28 @@ import (
 	"github.com/phost-project/phost/abi"
 )
 
-func TestANoteReachesTheOtherHooksUntilItIsReplaced(t *testing.T) {
+func TestNotesCrossHooksAndNotJobs(t *testing.T) {
 	var n notes
-	n.write(abi.Op_OP_PLACE, []byte("first"))
-	n.write(abi.Op_OP_PLACE, []byte("second"))
-	n.write(abi.Op_OP_PLACE, nil)
-	if got := n.read(abi.Op_OP_CLOCK); len(got) != 1 || got[0].Hook != abi.Op_OP_PLACE || string(got[0].Data) != "second" {
-		t.Errorf("the clock hook reads %v", got)
+	place, clock, train := &Hook{Op: abi.Op_OP_PLACE, PerJob: true}, &Hook{Op: abi.Op_OP_CLOCK}, &Hook{Op: abi.Op_OP_TRAIN, PerJob: true}
+	expect := func(hook *Hook, subject, want string) {
+		t.Helper()
+		got := ""
+		for _, note := range n.read(hook, subject) {
+			got += string(note.Data) + ";"
+		}
+		if got != want {
+			t.Errorf("%s of %s reads %q, want %q", hook.Op.Name(), subject, got, want)
+		}
 	}
-	if got := n.read(abi.Op_OP_PLACE); got != nil {
-		t.Errorf("the place hook reads its own note: %v", got)
-	}
+	n.write(place, "a", []byte("old"))
+	n.write(place, "a", []byte("from a"))
+	n.write(place, "a", nil)
+	n.write(place, "b", []byte("from b"))
+	n.write(clock, "card", []byte("from card"))
+	expect(place, "a", "from card;")
+	expect(train, "a", "from a;from card;")
+	expect(train, "c", "from card;")
+	expect(clock, "card", "from b;")
+	n.forget(place, "a")
+	expect(train, "a", "from card;")
 }

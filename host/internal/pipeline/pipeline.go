@@ -28,12 +28,16 @@ type Question struct {
 	// Fallback returns a legal proposal whose Reason names it, as in "the last
 	// plan that ran".
 	Fallback func() *abi.Reply
+	// Veto, if set, may return another legal proposal in place of the policy's.
+	Veto func(*abi.Reply) *abi.Reply
+	// Observed says that nobody will act on the answer.
+	Observed bool
 }
 
 // A Decision is what the host acts on.
 type Decision struct {
 	Sequence uint64
-	ChosenBy string // a policy's name, or supervise.Fallback
+	ChosenBy string // a policy's name, supervise.Fallback or supervise.Host
 	Action   *abi.Reply
 }
 
@@ -63,13 +67,13 @@ type Options struct {
 type Station struct {
 	hook    *Hook
 	options Options
-	member  *Member
 	seat    *supervise.Seat
-	shadows []*shadow
 
-	mu     sync.Mutex
-	seeds  *rand.PCG
-	counts Counts
+	mu      sync.Mutex
+	member  *Member
+	shadows []*shadow
+	seeds   *rand.PCG
+	counts  Counts
 }
 
 // Open seats a policy at a hook.
@@ -100,11 +104,15 @@ func (s *Station) Decide(q Question) Decision {
 	}
 	slices.SortFunc(r.Features, func(a, b *abi.Feature) int { return cmp.Compare(a.Name, b.Name) })
 
-	e := Entry{Hook: s.hook, Subject: s.options.Subject, Batch: q.Batch, Request: r}
+	e := Entry{Hook: s.hook, Subject: s.options.Subject, Batch: q.Batch, Request: r, Observed: q.Observed}
 	e.ask(s.member, s.seat)
 	e.ChosenBy, e.Action = e.Policy.Name, e.Reply
 	if !e.Usable() {
 		e.ChosenBy, e.Action = supervise.Fallback, s.fallBack(&e, q.Fallback())
+	} else if q.Veto != nil {
+		if other := q.Veto(e.Reply); other != nil {
+			e.ChosenBy, e.Action = supervise.Host, other
+		}
 	}
 	if s.options.Recorder != nil {
 		s.options.Recorder.Decision(e)
@@ -143,6 +151,15 @@ func (s *Station) Report(o Outcome) {
 	}
 }
 
+// Hook returns the kind of decision that is made here.
+func (s *Station) Hook() *Hook { return s.hook }
+
+// Subject returns what is decided for.
+func (s *Station) Subject() string { return s.options.Subject }
+
+// Policy is the seat's.
+func (s *Station) Policy() *supervise.Policy { return s.seat.Policy() }
+
 // AwaitRestart is the seat's.
 func (s *Station) AwaitRestart(limit time.Duration) { s.seat.AwaitRestart(limit) }
 
@@ -159,4 +176,5 @@ func (s *Station) Close() {
 		shadow.close()
 	}
 	s.seat.Close()
+	s.member.notes.forget(s.hook, s.options.Subject)
 }

@@ -80,6 +80,7 @@ func (sh *shadow) close() {
 	}
 	<-sh.done
 	sh.seat.Close()
+	sh.member.notes.forget(sh.station.hook, sh.station.options.Subject)
 }
 
 // Shadows returns how each shadow compared. Close the station first.

@@ -41,6 +41,8 @@ type Loader struct {
 	Watched bool
 	// KeepPrograms copies process policies to the cache, for replaying a record.
 	KeepPrograms bool
+	// NeverBuild refuses a shipped NAME.wasm that is not installed.
+	NeverBuild bool
 	// Runtime runs Wasm: Wazero, which is the default, or Wasmtime.
 	Runtime string
 	// CacheDir holds what was compiled or built. Empty means that nothing is kept.
@@ -77,7 +79,7 @@ func (c Code) namesWith(name string) []string { return append([]string{name}, c.
 
 // LoadAll loads every policy or none. Nothing runs before all checksums have a file.
 func (l *Loader) LoadAll(sources []string) ([]*Policy, error) {
-	if err := l.Settings.checkChecksums(sources); err != nil {
+	if err := l.Settings.CheckChecksums(sources); err != nil {
 		return nil, err
 	}
 	var policies []*Policy
@@ -96,18 +98,29 @@ func (l *Loader) LoadAll(sources []string) ([]*Policy, error) {
 
 // Load reads a policy and admits it.
 func (l *Loader) Load(source string) (*Policy, error) {
-	if l.shipped(source) >= 0 {
-		return l.Admit(Code{Source: source, Runtime: Builtin})
-	}
-	path, err := l.locate(source)
-	if err != nil {
-		return nil, err
-	}
-	code, err := l.Read(source, path)
+	code, err := l.Find(source)
 	if err != nil {
 		return nil, err
 	}
 	return l.Admit(code)
+}
+
+// Find returns the code that a source stands for.
+func (l *Loader) Find(source string) (Code, error) {
+	if l.Ships(source) {
+		return Code{Source: source, Runtime: Builtin}, nil
+	}
+	path, err := l.locate(source)
+	if err != nil {
+		return Code{}, err
+	}
+	return l.Read(source, path)
+}
+
+// Uploaded returns the code of a Wasm module that came with a name and no file.
+func (l *Loader) Uploaded(name string, wasm []byte) Code {
+	sum := sha256.Sum256(wasm)
+	return Code{Source: name + ".wasm", Runtime: cmp.Or(l.Runtime, Wazero), SHA256: hex.EncodeToString(sum[:]), Wasm: wasm}
 }
 
 // Read finds out what kind of policy a file holds, and runs none of it.

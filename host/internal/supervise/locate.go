@@ -34,6 +34,9 @@ func (l *Loader) locate(source string) (string, error) {
 		if path := installed(source); path != "" {
 			return path, nil
 		}
+		if l.NeverBuild {
+			return "", badinput.Errorf("%s is not installed beside the program, and a server builds nothing; use `make install`, or %s to run it compiled in", source, name)
+		}
 		return l.build(name)
 	}
 	if isWasm || strings.ContainsAny(source, `/\.`) {

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
@@ -101,6 +102,12 @@ func (l *Loader) settle(p *Policy) (err error) {
 	return err
 }
 
+// WouldLoad reports whether admitting the code would give a policy just like p.
+func (l *Loader) WouldLoad(code Code, p *Policy) bool {
+	return code.Source == p.Source && code.SHA256 == p.SHA256 && code.Runtime == p.Runtime &&
+		maps.Equal(l.Settings.of(p.namesWith(p.Name)), p.Settings)
+}
+
 // Deadline returns how long a decision may take.
 func (p *Policy) Deadline() time.Duration { return p.limits.deadline }
 
@@ -133,10 +140,14 @@ func (p *Policy) Close() {
 
 var validName = regexp.MustCompile(`^[\pL\pN_-]{1,64}$`)
 
+// ValidName reports whether a policy may be called so.
+func ValidName(name string) bool { return validName.MatchString(name) }
+
 // Reserved names say who chose a proposal, in place of a policy's name.
 const (
 	Fallback = "fallback"
 	Engine   = "engine"
+	Host     = "host"
 )
 
 const maxSettings = 256
@@ -146,7 +157,7 @@ func checkManifest(m *abi.Manifest) error {
 	switch {
 	case !validName.MatchString(m.Name):
 		return badinput.Errorf("its name is %.80q; a name has 1 to 64 letters, digits, '-' and '_'", m.Name)
-	case m.Name == Fallback || m.Name == Engine:
+	case m.Name == Fallback || m.Name == Engine || m.Name == Host:
 		return badinput.Errorf("the name %q is reserved; choose another", m.Name)
 	case !slices.ContainsFunc(abi.Hooks(), func(op abi.Op) bool { return slices.Contains(m.Hooks, op.Name()) }):
 		return badinput.Errorf("it implements no hook that this phost knows; check its methods' names and signatures")

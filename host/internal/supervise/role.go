@@ -1,14 +1,12 @@
 package supervise
 
 import (
-	"errors"
-	"fmt"
+	"maps"
 	"slices"
 	"sync"
 
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/internal/badinput"
-	"github.com/phost-project/phost/plugins"
 )
 
 // probation is how many decisions a swapped-in policy must make, in each seat,
@@ -18,12 +16,13 @@ const probation = 20
 // A Role is a place in the host that one policy after another fills. It is safe
 // for concurrent use.
 type Role struct {
-	// changing is held through a swap, and while a seat comes or goes.
-	changing sync.Mutex
-	seats    []*Seat
+	// changing is held through a swap, and for reading while a seat comes or goes.
+	changing sync.RWMutex
 
-	mu             sync.Mutex
-	policy, former *Policy
+	mu      sync.Mutex
+	seats   []*Seat
+	policy  *Policy
+	formers map[abi.Op]*Policy // who takes each hook back if policy is withdrawn
 }
 
 // NewRole takes over the caller's hold on a policy.
@@ -33,33 +32,65 @@ func NewRole(p *Policy) *Role { return &Role{policy: p} }
 func (r *Role) Policy() *Policy {
 	r.mu.Lock()
 	defer r.mu.Unlock()
-	if r.policy.withdrawn.Load() {
-		return r.former
+	if r.policy.withdrawn.Load() && len(r.formers) > 0 {
+		return r.formers[slices.Min(slices.Collect(maps.Keys(r.formers)))]
 	}
 	return r.policy
 }
 
+// Withdrawn reports whether the latest policy faulted on probation.
+func (r *Role) Withdrawn() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.policy.withdrawn.Load()
+}
+
+// at returns the policy that takes a hook, and the one behind it, or nil.
+func (r *Role) at(op abi.Op) (current, former *Policy) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	if former = r.formers[op]; former != nil && r.policy.withdrawn.Load() {
+		return former, nil
+	}
+	return r.policy, former
+}
+
+// proven returns the policy to go back to: one that is on probation itself is none.
+func (r *Role) proven(op abi.Op) *Policy {
+	current, former := r.at(op)
+	if former != nil && current.untried.Load() {
+		return former
+	}
+	return current
+}
+
 // Seat starts a guest of the policy. If that faults, the first Ask says so.
 func (r *Role) Seat(o SeatOptions) *Seat {
-	r.changing.Lock()
-	defer r.changing.Unlock()
-	p := r.Policy()
-	s := &Seat{SeatOptions: o, role: r, current: occupant{policy: p.hold()}}
-	if p == r.policy {
-		s.former.policy = r.former.hold()
-	}
+	r.changing.RLock()
+	defer r.changing.RUnlock()
+	p, former := r.at(o.Op)
+	s := &Seat{SeatOptions: o, current: occupant{policy: p.hold()}, former: occupant{policy: former.hold()}}
+	s.startProbation()
 	if p.loadFault != nil {
 		s.current.starting = started(nil, p.loadFault)
 	} else {
 		s.current.starting = started(p.Start(o.Subject))
 	}
-	r.seats = append(r.seats, s)
+	r.enrol(s)
 	return s
 }
 
+func (r *Role) enrol(s *Seat) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	s.role, r.seats = r, append(r.seats, s)
+}
+
 func (r *Role) leave(s *Seat) {
-	r.changing.Lock()
-	defer r.changing.Unlock()
+	r.changing.RLock()
+	defer r.changing.RUnlock()
+	r.mu.Lock()
+	defer r.mu.Unlock()
 	r.seats = slices.DeleteFunc(r.seats, func(other *Seat) bool { return other == s })
 }
 
@@ -73,139 +104,51 @@ func (r *Role) Swap(next *Policy, hooks []abi.Op) error {
 	if next.loadFault != nil {
 		return next.loadFault
 	}
+	before := map[abi.Op]*Role{}
 	for _, op := range hooks {
-		if !next.Decides(op) {
+		if before[op] = r; !next.Decides(op) {
 			return badinput.Errorf("it no longer has the %s hook", op.Name())
 		}
 	}
-	successors := make([]successor, len(r.seats))
-	defer func() {
-		for _, unused := range successors {
-			unused.guest.Close()
-		}
-	}()
+	successors := make(successors, len(r.seats))
+	defer successors.dismiss()
 	for i, s := range r.seats {
 		var err error
 		if successors[i], err = s.audition(next); err != nil {
 			return err
 		}
 	}
-
-	// A version that is itself on probation is nothing to go back to.
-	former := r.Policy()
-	if former.untried.Load() {
-		former = r.former
-	}
-	next.untried.Store(true)
-	r.mu.Lock()
-	dropped := []*Policy{r.policy, r.former}
-	r.policy, r.former = next.hold(), former.hold()
-	r.mu.Unlock()
-	for _, p := range dropped {
-		p.Close()
-	}
+	r.fill(next, before)
 	for i, s := range r.seats {
-		if err := s.switchTo(successors[i], former); err != nil {
+		if err := s.switchTo(&successors[i]); err != nil {
 			next.withdrawn.Store(true)
 			return err
 		}
-		successors[i].guest = nil
 	}
 	return nil
 }
 
-// Close lets go of the policies. Close the seats first.
+// Succeed puts on probation the policy of a role that has no seats yet. If it is
+// withdrawn, each hook goes back to the policy of the role given for it.
+func (r *Role) Succeed(before map[abi.Op]*Role) { r.fill(r.policy, before) }
+
+func (r *Role) fill(next *Policy, before map[abi.Op]*Role) {
+	formers := map[abi.Op]*Policy{}
+	for op, role := range before {
+		formers[op] = role.proven(op).hold()
+	}
+	next.untried.Store(true)
+	r.mu.Lock()
+	dropped := Role{policy: r.policy, formers: r.formers}
+	r.policy, r.formers = next.hold(), formers
+	r.mu.Unlock()
+	dropped.Close()
+}
+
+// Close lets go of the policies. Seats have holds of their own.
 func (r *Role) Close() {
 	r.policy.Close()
-	r.former.Close()
-}
-
-// A successor is a guest that is ready to take a seat.
-type successor struct {
-	guest      *Guest
-	takesState bool
-}
-
-// audition tries a policy on the seat's state and latest request. The guest that
-// is tried is thrown away, so that the one that takes over sees no request twice.
-func (s *Seat) audition(next *Policy) (successor, error) {
-	s.mu.Lock()
-	state, request := s.save(next), s.latest
-	s.mu.Unlock()
-
-	err := s.try(next, state, request)
-	takesState := true
-	if declined := new(declinedState); errors.As(err, declined) {
-		next.log.Warn(fmt.Sprintf("%s: %v; it starts without the saved state", next.Source, err))
-		takesState, err = false, s.try(next, nil, request)
+	for _, p := range r.formers {
+		p.Close()
 	}
-	if err != nil {
-		return successor{}, err
-	}
-	g, err := next.Start(s.Subject)
-	return successor{g, takesState}, err
-}
-
-// declinedState is a policy's own word that it cannot use what an older version
-// saved. Refusing the swap for that would make the state's format final.
-type declinedState struct{ error }
-
-func (s *Seat) try(next *Policy, state []byte, request *abi.Request) error {
-	g, err := next.Start(s.Subject)
-	if err != nil {
-		return err
-	}
-	defer g.Close()
-	switch err := g.Load(state); {
-	case err != nil && AsFault(err).Kind == plugins.Failed:
-		return declinedState{err}
-	case err != nil || request == nil:
-		return err
-	}
-	if _, fault := g.Decide(s.Op, request, s.Check); fault != nil {
-		return fmt.Errorf("tried on a recent request, %w", fault)
-	}
-	return nil
-}
-
-// save returns the state that next should get, or nil. Only another version of
-// the same policy could read it. The seat is locked.
-func (s *Seat) save(next *Policy) []byte {
-	s.goBackIfWithdrawn()
-	o := &s.current
-	if o.guest == nil || o.policy.Name != next.Name {
-		return nil
-	}
-	state, err := o.guest.Save()
-	if err == nil {
-		return state
-	}
-	next.log.Warn(fmt.Sprintf("%s: in the running version, %v; no state is handed over", next.Source, err))
-	if AsFault(err).Kind != plugins.Failed {
-		// The guest is lost. If it is not replaced first, the next Ask says why.
-		s.aside.Go(o.guest.Close)
-		o.guest, o.starting = nil, started(nil, err)
-	}
-	return nil
-}
-
-// switchTo hands over the state as it is now, and keeps the former policy's guest in
-// reserve.
-func (s *Seat) switchTo(next successor, former *Policy) error {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	s.goBackIfWithdrawn()
-	if next.takesState {
-		if err := next.guest.Load(s.save(next.guest.Policy)); err != nil {
-			return err
-		}
-	}
-	next.guest.Cause = Swapped
-	if s.current.policy == former {
-		s.dismiss(&s.former, s.current)
-		s.current = occupant{}
-	}
-	s.dismiss(&s.current, occupant{policy: next.guest.Policy.hold(), guest: next.guest})
-	s.probation = probation
-	return nil
 }

@@ -117,6 +117,14 @@ func (s *Seat) Ask(request *abi.Request) Answer {
 	return a
 }
 
+// Policy returns the policy that would be asked now.
+func (s *Seat) Policy() *Policy {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.goBackIfWithdrawn()
+	return s.current.policy
+}
+
 // dismiss replaces an occupant, and closes it without holding up decisions.
 func (s *Seat) dismiss(o *occupant, successor occupant) {
 	leaving := *o

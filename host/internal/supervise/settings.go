@@ -57,9 +57,9 @@ func (s Settings) Over(given map[string]string, name string, code Code) Settings
 	return all
 }
 
-// checkChecksums refuses a checksum that is for none of the files. A manifest's
+// CheckChecksums refuses a checksum that is for none of the files. A manifest's
 // name will not do here, because only running a file would tell it.
-func (s Settings) checkChecksums(sources []string) error {
+func (s Settings) CheckChecksums(sources []string) error {
 	var names []string
 	for _, source := range sources {
 		names = append(names, Code{Source: source}.fileNames()...)

@@ -15,7 +15,7 @@ import (
 
 // Hook is what the pipeline needs to know about training.
 var Hook = &pipeline.Hook{
-	Op: abi.Op_OP_TRAIN,
+	Op: abi.Op_OP_TRAIN, PerJob: true,
 	Check: func(_ *abi.Request, reply *abi.Reply) error {
 		if reply.Train == nil {
 			return errors.New("said neither to train nor to pause")

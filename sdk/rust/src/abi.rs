@@ -226,6 +226,10 @@ pub struct PlaceRequest {
     pub max_latency_seconds: ::core::option::Option<f64>,
     #[prost(double, optional, tag = "15")]
     pub max_power_w: ::core::option::Option<f64>,
+    /// A proposal marked as exploring would not run: the job is only observed, or has
+    /// spent its budget for now.
+    #[prost(bool, tag = "16")]
+    pub no_exploring: bool,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct PlaceOutcome {
@@ -251,6 +255,17 @@ pub struct PlaceOutcome {
     pub edge_seconds: ::prost::alloc::vec::Vec<f64>,
     #[prost(double, tag = "8")]
     pub latency_seconds: f64,
+    /// Operators that were timed together. Their own seconds are unknown.
+    #[prost(message, repeated, tag = "9")]
+    pub groups: ::prost::alloc::vec::Vec<OperatorGroup>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct OperatorGroup {
+    /// Indices into Plan.operators.
+    #[prost(uint32, repeated, tag = "1")]
+    pub operators: ::prost::alloc::vec::Vec<u32>,
+    #[prost(double, tag = "2")]
+    pub seconds: f64,
 }
 #[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
 pub struct PlaceProposal {

@@ -46,7 +46,7 @@ class Edge(_message.Message):
     def __init__(self, to: _Optional[int] = ..., **kwargs) -> None: ...
 
 class PlaceRequest(_message.Message):
-    __slots__ = ("rows", "estimated", "operator_seconds", "edge_seconds", "given", "operator_samples", "edge_samples", "trained_batches", "explored_batches", "outcomes", "core_mhz", "memory_mhz", "power_w", "max_latency_seconds", "max_power_w")
+    __slots__ = ("rows", "estimated", "operator_seconds", "edge_seconds", "given", "operator_samples", "edge_samples", "trained_batches", "explored_batches", "outcomes", "core_mhz", "memory_mhz", "power_w", "max_latency_seconds", "max_power_w", "no_exploring")
     ROWS_FIELD_NUMBER: _ClassVar[int]
     ESTIMATED_FIELD_NUMBER: _ClassVar[int]
     OPERATOR_SECONDS_FIELD_NUMBER: _ClassVar[int]
@@ -62,6 +62,7 @@ class PlaceRequest(_message.Message):
     POWER_W_FIELD_NUMBER: _ClassVar[int]
     MAX_LATENCY_SECONDS_FIELD_NUMBER: _ClassVar[int]
     MAX_POWER_W_FIELD_NUMBER: _ClassVar[int]
+    NO_EXPLORING_FIELD_NUMBER: _ClassVar[int]
     rows: int
     estimated: bool
     operator_seconds: _containers.RepeatedScalarFieldContainer[float]
@@ -77,10 +78,11 @@ class PlaceRequest(_message.Message):
     power_w: _containers.RepeatedScalarFieldContainer[float]
     max_latency_seconds: float
     max_power_w: float
-    def __init__(self, rows: _Optional[int] = ..., estimated: bool = ..., operator_seconds: _Optional[_Iterable[float]] = ..., edge_seconds: _Optional[_Iterable[float]] = ..., given: bool = ..., operator_samples: _Optional[_Iterable[int]] = ..., edge_samples: _Optional[_Iterable[int]] = ..., trained_batches: _Optional[int] = ..., explored_batches: _Optional[int] = ..., outcomes: _Optional[_Iterable[_Union[PlaceOutcome, _Mapping]]] = ..., core_mhz: _Optional[_Iterable[float]] = ..., memory_mhz: _Optional[_Iterable[float]] = ..., power_w: _Optional[_Iterable[float]] = ..., max_latency_seconds: _Optional[float] = ..., max_power_w: _Optional[float] = ...) -> None: ...
+    no_exploring: bool
+    def __init__(self, rows: _Optional[int] = ..., estimated: bool = ..., operator_seconds: _Optional[_Iterable[float]] = ..., edge_seconds: _Optional[_Iterable[float]] = ..., given: bool = ..., operator_samples: _Optional[_Iterable[int]] = ..., edge_samples: _Optional[_Iterable[int]] = ..., trained_batches: _Optional[int] = ..., explored_batches: _Optional[int] = ..., outcomes: _Optional[_Iterable[_Union[PlaceOutcome, _Mapping]]] = ..., core_mhz: _Optional[_Iterable[float]] = ..., memory_mhz: _Optional[_Iterable[float]] = ..., power_w: _Optional[_Iterable[float]] = ..., max_latency_seconds: _Optional[float] = ..., max_power_w: _Optional[float] = ..., no_exploring: bool = ...) -> None: ...
 
 class PlaceOutcome(_message.Message):
-    __slots__ = ("sequence", "shape_id", "chosen_by", "rows", "devices", "operator_seconds", "edge_seconds", "latency_seconds")
+    __slots__ = ("sequence", "shape_id", "chosen_by", "rows", "devices", "operator_seconds", "edge_seconds", "latency_seconds", "groups")
     SEQUENCE_FIELD_NUMBER: _ClassVar[int]
     SHAPE_ID_FIELD_NUMBER: _ClassVar[int]
     CHOSEN_BY_FIELD_NUMBER: _ClassVar[int]
@@ -89,6 +91,7 @@ class PlaceOutcome(_message.Message):
     OPERATOR_SECONDS_FIELD_NUMBER: _ClassVar[int]
     EDGE_SECONDS_FIELD_NUMBER: _ClassVar[int]
     LATENCY_SECONDS_FIELD_NUMBER: _ClassVar[int]
+    GROUPS_FIELD_NUMBER: _ClassVar[int]
     sequence: int
     shape_id: int
     chosen_by: str
@@ -97,7 +100,16 @@ class PlaceOutcome(_message.Message):
     operator_seconds: _containers.RepeatedScalarFieldContainer[float]
     edge_seconds: _containers.RepeatedScalarFieldContainer[float]
     latency_seconds: float
-    def __init__(self, sequence: _Optional[int] = ..., shape_id: _Optional[int] = ..., chosen_by: _Optional[str] = ..., rows: _Optional[int] = ..., devices: _Optional[_Iterable[int]] = ..., operator_seconds: _Optional[_Iterable[float]] = ..., edge_seconds: _Optional[_Iterable[float]] = ..., latency_seconds: _Optional[float] = ...) -> None: ...
+    groups: _containers.RepeatedCompositeFieldContainer[OperatorGroup]
+    def __init__(self, sequence: _Optional[int] = ..., shape_id: _Optional[int] = ..., chosen_by: _Optional[str] = ..., rows: _Optional[int] = ..., devices: _Optional[_Iterable[int]] = ..., operator_seconds: _Optional[_Iterable[float]] = ..., edge_seconds: _Optional[_Iterable[float]] = ..., latency_seconds: _Optional[float] = ..., groups: _Optional[_Iterable[_Union[OperatorGroup, _Mapping]]] = ...) -> None: ...
+
+class OperatorGroup(_message.Message):
+    __slots__ = ("operators", "seconds")
+    OPERATORS_FIELD_NUMBER: _ClassVar[int]
+    SECONDS_FIELD_NUMBER: _ClassVar[int]
+    operators: _containers.RepeatedScalarFieldContainer[int]
+    seconds: float
+    def __init__(self, operators: _Optional[_Iterable[int]] = ..., seconds: _Optional[float] = ...) -> None: ...
 
 class PlaceProposal(_message.Message):
     __slots__ = ("devices",)

@@ -1,0 +1,57 @@
+package rollout
+
+import (
+	"cmp"
+	"math"
+)
+
+// savedBatches bounds the savings, in batches' worth of earnings, so that a quiet
+// week cannot be spent in one burst.
+const savedBatches = 100
+
+// A Budget bounds what exploring costs a job. Each batch earns a share of the time
+// that it would have taken anyway, and one that explored pays what it took beyond
+// that. The cost is known only afterwards, so the balance can go below zero; then
+// nothing explores until it is earned back. The zero value has nothing to spend.
+type Budget struct{ balance, paid, usual float64 }
+
+// A Baseline is what a plan takes when it does not explore.
+type Baseline struct {
+	seconds, rows float64
+	known         bool
+}
+
+// at errs against exploring: a smaller batch is taken to be faster in proportion, and
+// a larger one to be no slower.
+func (b Baseline) at(rows float64) float64 { return b.seconds * min(1, (rows+1)/(b.rows+1)) }
+
+// Known reports whether a batch has set the baseline.
+func (b Baseline) Known() bool { return b.known }
+
+// Allows reports whether the job may explore now.
+func (b *Budget) Allows(t Terms) bool {
+	return t.Acting && (math.IsInf(t.Explore, 1) || t.Explore > 0 && b.balance > 0)
+}
+
+// Settle accounts for a batch. If its seconds are NaN it counts as a usual one, and
+// exploring in it as a second such.
+func (b *Budget) Settle(t Terms, base *Baseline, seconds, rows float64, explored bool) {
+	if math.IsNaN(seconds) {
+		if seconds = cmp.Or(base.at(rows), 1); explored {
+			seconds *= 2
+		}
+	}
+	// A faster batch shows that the baseline is out of date, as after a slow start.
+	if !explored || seconds < base.at(rows) {
+		*base = Baseline{seconds, rows, true}
+	}
+	usual := base.at(rows)
+	b.paid, b.usual = b.paid+seconds-usual, b.usual+usual
+	if t.Acting && !math.IsInf(t.Explore, 1) {
+		earned := t.Explore * usual
+		b.balance = min(b.balance+earned, savedBatches*t.Explore*base.seconds) - (seconds - usual)
+	}
+}
+
+// Spent returns what exploring has been charged, as a share of the job's usual time.
+func (b *Budget) Spent() float64 { return b.paid / cmp.Or(b.usual, 1) }

@@ -1,0 +1,91 @@
+package rollout
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"strings"
+	"testing"
+
+	"pgregory.net/rapid"
+)
+
+func TestPatternsAgreeWithRegularExpressions(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		pattern, name := rapid.StringMatching(`[ab/*]{0,6}`).Draw(t, "pattern"), rapid.StringMatching(`[ab/]{0,7}`).Draw(t, "name")
+		want := regexp.MustCompile("^" + strings.ReplaceAll(pattern, "*", ".*") + "$").MatchString(name)
+		if fits(pattern, name) != want {
+			t.Fatalf("want %v", want)
+		}
+	})
+}
+
+func TestTheNearestRuleWins(t *testing.T) {
+	rules, err := New(Rule{MaxLatency: "1s"}, []string{"pay*", "payroll", "*s"},
+		[]Rule{{Mode: Act, MaxLatency: "2s"}, {MaxLatency: "none"}, {Explore: "20 %"}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	changed := rules.With(map[string]Rule{"": {MaxLatency: "3s"}, "payday": {MaxLatency: "4s"}})
+	for job, want := range map[string]string{
+		"payments": "act 0.05 2 2", "payday": "act 0.05 2 4", "payroll": "observe 0.05 0 0", "clicks": "observe 0.2 1 3", "": "observe 0.05 1 3",
+	} {
+		limit := func(r *Rules) float64 {
+			if s := r.For(job).Limits.LatencySeconds; s != nil {
+				return *s
+			}
+			return 0
+		}
+		if got := fmt.Sprint(rules.For(job).Mode(), " ", rules.For(job).Explore, limit(rules), limit(changed)); got != want {
+			t.Errorf("%q: got %s, want %s", job, got, want)
+		}
+	}
+}
+
+// Whatever is tried, the true cost stays within the share, plus the last try.
+func TestExploringCostsNoMoreThanItsShare(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		terms := Terms{Acting: true, Explore: rapid.Float64Range(0.01, 0.5).Draw(t, "share")}
+		fixed, perRow := rapid.Float64Range(0, 1).Draw(t, "fixed"), rapid.Float64Range(1e-6, 1e-3).Draw(t, "per row")
+		var budget Budget
+		var base Baseline
+		var usual, extra, last float64
+		for range 300 {
+			rows := float64(rapid.IntRange(0, 10_000).Draw(t, "rows"))
+			seconds, more, explores := fixed+perRow*(rows+1), 0.0, budget.Allows(terms)
+			if explores {
+				more = seconds * rapid.Float64Range(0, 20).Draw(t, "slowdown")
+				last = more
+			}
+			budget.Settle(terms, &base, seconds+more, rows, explores)
+			if usual, extra = usual+seconds, extra+more; extra > (terms.Explore*usual+last)*(1+1e-9) {
+				t.Fatalf("exploring added %g to %g", extra, usual)
+			}
+		}
+	})
+}
+
+func TestTheBudgetIsSpent(t *testing.T) {
+	for name, c := range map[string]struct{ first, usual, exploring float64 }{
+		"steady":       {1, 1, 2},
+		"untimed":      {math.NaN(), math.NaN(), math.NaN()},
+		"a slow start": {30, 1, 2},
+	} {
+		terms, explored := Terms{Acting: true, Explore: 0.05}, 0
+		var budget Budget
+		var base Baseline
+		budget.Settle(terms, &base, c.first, 10, false)
+		budget.Settle(terms, &base, c.usual, 10, false)
+		for range 2000 {
+			if budget.Allows(terms) {
+				explored++
+				budget.Settle(terms, &base, c.exploring, 10, true)
+			} else {
+				budget.Settle(terms, &base, c.usual, 10, false)
+			}
+		}
+		if explored < 98 || explored > 103 || math.Abs(budget.Spent()-0.05) > 0.002 {
+			t.Errorf("%s: %d of 2000 batches explored, at %g", name, explored, budget.Spent())
+		}
+	}
+}

@@ -1,0 +1,190 @@
+// Package rollout says how far the host may go with each job: whether it acts,
+// under what limits, and how much exploring may cost.
+package rollout
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/phost-project/phost/host/internal/pipeline"
+	"github.com/phost-project/phost/internal/badinput"
+	"github.com/phost-project/phost/internal/strict"
+)
+
+// The modes.
+const (
+	Observe = "observe"
+	Act     = "act"
+)
+
+// Terms are what holds for one job.
+type Terms struct {
+	Acting bool
+	// Explore is the share of the job's time that exploring may add, or +Inf.
+	Explore float64
+	Limits  pipeline.Limits
+}
+
+// Unbounded returns the terms of a bench: the host acts, and explores at any cost.
+func Unbounded(limits pipeline.Limits) Terms { return Terms{true, math.Inf(1), limits} }
+
+// Mode names Acting.
+func (t Terms) Mode() string {
+	if t.Acting {
+		return Act
+	}
+	return Observe
+}
+
+// A Rule changes terms, in the operator's words. An empty field changes nothing.
+type Rule struct {
+	Mode       string `json:"mode,omitempty"`
+	Explore    string `json:"explore,omitempty"`
+	MaxLatency string `json:"max_latency,omitempty"`
+	MaxPower   string `json:"max_power,omitempty"`
+}
+
+// Check refuses a rule that cannot be read.
+func (r Rule) Check() error { return r.apply(new(Terms)) }
+
+// Over returns the rule, with what it leaves empty taken from another.
+func (r Rule) Over(under Rule) Rule {
+	return Rule{cmp.Or(r.Mode, under.Mode), cmp.Or(r.Explore, under.Explore), cmp.Or(r.MaxLatency, under.MaxLatency), cmp.Or(r.MaxPower, under.MaxPower)}
+}
+
+func (r Rule) apply(t *Terms) (err error) {
+	if modes := []string{Observe, Act}; r.Mode != "" && !slices.Contains(modes, r.Mode) {
+		return strict.Unknown("mode", r.Mode, modes)
+	}
+	t.Acting = r.Mode == Act
+	if r.Explore != "" {
+		t.Explore, err = parseShare(r.Explore)
+	}
+	if r.MaxLatency != "" && err == nil {
+		t.Limits.LatencySeconds, err = ParseLatency("max_latency", r.MaxLatency)
+	}
+	if r.MaxPower != "" && err == nil {
+		t.Limits.PowerW, err = ParsePower("max_power", r.MaxPower)
+	}
+	return err
+}
+
+func parseShare(text string) (float64, error) {
+	switch text {
+	case "unlimited":
+		return math.Inf(1), nil
+	case "0":
+		return 0, nil
+	}
+	digits, isShare := strings.CutSuffix(strings.ReplaceAll(text, " ", ""), "%")
+	percent, err := strconv.ParseFloat(digits, 64)
+	if !isShare || err != nil || !(percent >= 0 && percent <= 1000) {
+		return 0, badinput.Errorf("explore is %.40q; give a share of the job's time from 0%% to 1000%%, or unlimited", text)
+	}
+	return percent / 100, nil
+}
+
+// ParseLatency reads a limit such as "32ms" as seconds, and "none" as nil. Name is
+// for the message.
+func ParseLatency(name, text string) (*float64, error) {
+	return parseLimit(name, text, "a duration such as 32ms", func(text string) (float64, error) {
+		d, err := time.ParseDuration(text)
+		return d.Seconds(), err
+	})
+}
+
+// ParsePower likewise reads "80W".
+func ParsePower(name, text string) (*float64, error) {
+	return parseLimit(name, text, "watts, such as 80W", func(text string) (float64, error) {
+		return strconv.ParseFloat(strings.TrimRight(text, "Ww"), 64)
+	})
+}
+
+func parseLimit(name, text, want string, parse func(string) (float64, error)) (*float64, error) {
+	if text == "none" {
+		return nil, nil
+	}
+	x, err := parse(strings.ReplaceAll(text, " ", ""))
+	if err != nil || !(x > 0) || math.IsInf(x, 0) {
+		return nil, badinput.Errorf("%s is %.40q; give %s, above zero", name, text, want)
+	}
+	return &x, nil
+}
+
+// Rules give each job its terms. They are immutable.
+type Rules struct {
+	server   Rule
+	patterns []string
+	entries  []Rule
+	changes  map[string]Rule // by job's name; "" is the server's
+}
+
+// New returns rules that observe, unless told otherwise. There is a pattern for each entry.
+func New(server Rule, patterns []string, entries []Rule) (*Rules, error) {
+	if err := server.Check(); err != nil {
+		return nil, err
+	}
+	for i, pattern := range patterns {
+		if pattern == "" {
+			return nil, badinput.Errorf("job entry %d has no name; give a job's name, in which * stands for any text", i+1)
+		}
+		if slices.Index(patterns, pattern) < i {
+			return nil, badinput.Errorf("two job entries are named %q", pattern)
+		}
+		if err := entries[i].Check(); err != nil {
+			return nil, fmt.Errorf("job %q: %w", pattern, err)
+		}
+	}
+	return &Rules{server: server.Over(Rule{Mode: Observe, Explore: "5%"}), patterns: patterns, entries: entries}, nil
+}
+
+// With returns the configured rules under checked changes, which are by a job's
+// name, or "" for the server's own rule.
+func (r *Rules) With(changes map[string]Rule) *Rules {
+	return &Rules{r.server, r.patterns, r.entries, maps.Clone(changes)}
+}
+
+// For returns a job's terms.
+func (r *Rules) For(job string) (t Terms) {
+	rule := r.changes[""].Over(r.server)
+	if i := Match(r.patterns, job); i >= 0 {
+		rule = r.entries[i].Over(rule)
+	}
+	if job != "" {
+		rule = r.changes[job].Over(rule)
+	}
+	_ = rule.apply(&t) // each part has been checked
+	return t
+}
+
+// Match returns the index of the pattern that is the name itself, or else of the
+// first that fits it, or -1. A * stands for any text.
+func Match(patterns []string, name string) int {
+	if i := slices.Index(patterns, name); i >= 0 {
+		return i
+	}
+	return slices.IndexFunc(patterns, func(pattern string) bool { return fits(pattern, name) })
+}
+
+func fits(pattern, name string) bool {
+	first, rest, starred := strings.Cut(pattern, "*")
+	name, ok := strings.CutPrefix(name, first)
+	if !starred {
+		return ok && name == ""
+	}
+	for ok {
+		part, after, more := strings.Cut(rest, "*")
+		if !more {
+			return strings.HasSuffix(name, part)
+		}
+		_, name, ok = strings.Cut(name, part)
+		rest = after
+	}
+	return false
+}
