@@ -90,7 +90,7 @@ func (c *Client) Attach(ctx context.Context, r *engine.AttachRequest) (*engine.A
 		return &engine.AttachResponse{Job: id, Observing: true}, nil
 	}
 	c.release(id)
-	return nil, explain(ctx, err)
+	return nil, explainAttach(ctx, err)
 }
 
 // Decide asks a hook's question. A plan may be named by its id even if the host
@@ -148,13 +148,10 @@ func (c *Client) call(caller context.Context, id string, send func(ctx context.C
 	var lapsed *engine.AttachResponse
 	for range 2 {
 		attached, err := j.attachment(ctx, lapsed)
-		if status.Code(err) == codes.ResourceExhausted { // no fault of this request's
-			return unavailable(err)
+		if err != nil {
+			return explainAttach(caller, err)
 		}
-		if err == nil {
-			err = send(ctx, j, attached.Job)
-		}
-		if attached == nil || status.Code(err) != codes.NotFound {
+		if err = send(ctx, j, attached.Job); status.Code(err) != codes.NotFound {
 			return explain(caller, err)
 		}
 		lapsed = attached

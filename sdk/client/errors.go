@@ -60,6 +60,14 @@ func explain(ctx context.Context, err error) error {
 	return unavailable(err)
 }
 
+// explainAttach is explain for attaching, where a limit means that the host is full.
+func explainAttach(ctx context.Context, err error) error {
+	if status.Code(err) == codes.ResourceExhausted {
+		return unavailable(err)
+	}
+	return explain(ctx, err)
+}
+
 // isAway reports whether no host answered. A call is canceled when its connection is closed.
 func isAway(err error) bool {
 	code := status.Code(err)
