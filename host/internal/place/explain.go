@@ -57,7 +57,7 @@ func inputs(request *abi.Request) map[string]any {
 		"rows": r.Rows, "estimated": r.Estimated, "given": r.Given, "devices": devices, "operators": operators, "edges": edges,
 		"trained_batches": r.TrainedBatches, "explored_batches": r.ExploredBatches,
 		"core_mhz": pipeline.Numbers(r.CoreMhz), "memory_mhz": pipeline.Numbers(r.MemoryMhz), "power_w": pipeline.Numbers(r.PowerW),
-		"max_latency_seconds": r.MaxLatencySeconds, "max_power_w": r.MaxPowerW,
+		"max_latency_seconds": r.MaxLatencySeconds, "max_power_w": r.MaxPowerW, "no_exploring": r.NoExploring,
 	}
 	if r.Rows < 0 {
 		all["rows"] = nil
@@ -98,6 +98,11 @@ type edgeRun struct {
 	Seconds float64 `json:"seconds"`
 }
 
+type groupRun struct {
+	Operators []string `json:"operators"`
+	Seconds   float64  `json:"seconds"`
+}
+
 func detail(plan *abi.Plan, o *abi.PlaceOutcome) map[string]any {
 	operators, edges := make([]operatorRun, len(plan.Operators)), []edgeRun{}
 	for i, op := range plan.Operators {
@@ -108,7 +113,14 @@ func detail(plan *abi.Plan, o *abi.PlaceOutcome) map[string]any {
 			edges = append(edges, edgeRun{endsOf(plan, e), o.EdgeSeconds[i]})
 		}
 	}
-	return map[string]any{"rows": o.Rows, "operators": operators, "edges": edges}
+	groups := make([]groupRun, len(o.Groups))
+	for i, g := range o.Groups {
+		groups[i].Seconds = g.Seconds
+		for _, op := range g.Operators {
+			groups[i].Operators = append(groups[i].Operators, plan.Operators[op].Name)
+		}
+	}
+	return map[string]any{"rows": o.Rows, "operators": operators, "edges": edges, "groups": groups}
 }
 
 func sound(request *abi.Request) bool {

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -11,6 +12,16 @@ import (
 	"github.com/phost-project/phost/internal/placement"
 )
 
+// Past these, a report is taken to be a mistake, most likely of units.
+const (
+	maxMeasuredSeconds = 24 * 60 * 60
+	// An engine may sum an operator's time over its tasks, so the parts of a batch can
+	// far exceed its latency. That may itself have been rounded down to a tick.
+	maxParallelism = 10_000
+	tickSeconds    = 1e-3
+)
+
+// parseReport resolves a report's names and refuses what is absurd. It changes nothing.
 func (p *plan) parseReport(report *engine.PlaceReport) (*abi.PlaceOutcome, error) {
 	const unreported = math.MaxUint32
 	o := &abi.PlaceOutcome{
@@ -51,7 +62,56 @@ func (p *plan) parseReport(report *engine.PlaceReport) (*abi.PlaceOutcome, error
 			return nil, fmt.Errorf("edge from %.40q to %.40q: %w", run.GetFrom(), run.GetTo(), err)
 		}
 	}
+	grouped := make([]bool, p.graph.Operators)
+	for i, run := range report.Groups {
+		if err := p.addGroup(o, run, grouped); err != nil {
+			return nil, fmt.Errorf("group %d: %w", i+1, err)
+		}
+	}
+	if err := checkAgainstLatency(o); err != nil {
+		return nil, err
+	}
 	return o, nil
+}
+
+func (p *plan) addGroup(o *abi.PlaceOutcome, run *engine.GroupRun, grouped []bool) error {
+	if len(run.GetOperators()) == 0 {
+		return badinput.Errorf("it is empty; name the operators that were timed together")
+	}
+	group := &abi.OperatorGroup{Seconds: run.Seconds}
+	for _, name := range run.Operators {
+		op, err := p.operators.find(name)
+		switch {
+		case err != nil:
+			return err
+		case grouped[op]:
+			return badinput.Errorf("operator %q is already in a group; name it once", name)
+		case !math.IsNaN(o.OperatorSeconds[op]):
+			return badinput.Errorf("operator %q has seconds of its own; leave them out, or take it out of the group", name)
+		}
+		grouped[op], group.Operators = true, append(group.Operators, uint32(op))
+	}
+	slices.Sort(group.Operators)
+	o.Groups = append(o.Groups, group)
+	return checkMeasured(run.Seconds)
+}
+
+func checkAgainstLatency(o *abi.PlaceOutcome) error {
+	sum := 0.0
+	for _, list := range [][]float64{o.OperatorSeconds, o.EdgeSeconds} {
+		for _, s := range list {
+			if !math.IsNaN(s) {
+				sum += s
+			}
+		}
+	}
+	for _, g := range o.Groups {
+		sum += g.Seconds
+	}
+	if sum > maxParallelism*(o.LatencySeconds+tickSeconds) {
+		return badinput.Errorf("the times add up to %g s, over %d times the latency of %g s; give them all in seconds", sum, maxParallelism, o.LatencySeconds)
+	}
+	return nil
 }
 
 // addTransfer sums the times of edges that have the same ends into the first.
@@ -68,12 +128,19 @@ func (p *plan) addTransfer(o *abi.PlaceOutcome, run *engine.EdgeRun) error {
 		o.EdgeSeconds[edge] = 0
 	}
 	o.EdgeSeconds[edge] += run.Seconds
-	return checkSeconds(run.Seconds)
+	return cmp.Or(checkMeasured(run.Seconds), checkMeasured(o.EdgeSeconds[edge]))
 }
 
 func measured(seconds *float64) (float64, error) {
 	if seconds == nil {
 		return math.NaN(), nil
 	}
-	return *seconds, checkSeconds(*seconds)
+	return *seconds, checkMeasured(*seconds)
+}
+
+func checkMeasured(s float64) error {
+	if s >= 0 && s <= maxMeasuredSeconds {
+		return nil
+	}
+	return badinput.Errorf("a cost is %v; give a number of seconds from 0 to %d, which is a day", s, maxMeasuredSeconds)
 }

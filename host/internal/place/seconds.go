@@ -150,29 +150,3 @@ func (p *plan) liftToOperator(r *abi.PlaceRequest, op, device int) {
 	}
 	r.OperatorSeconds[op*n+device], r.OperatorSamples[op*n+device] = own, backing
 }
-
-// samples turns what ran into what the model learns: an operator's time is
-// shared among its inputs, and each adds its own transfer.
-func (p *plan) samples(o *abi.PlaceOutcome) []costmodel.Sample {
-	samples := make([]costmodel.Sample, 0, len(p.graph.Edges)+1)
-	for op, seconds := range o.OperatorSeconds {
-		device, inputs := int(o.Devices[op]), p.inputs[op]
-		if math.IsNaN(seconds) {
-			continue
-		}
-		if len(inputs) == 0 {
-			samples = append(samples, costmodel.Sample{Site: p.sourceSite(op, device), Seconds: seconds})
-		}
-		for _, edge := range inputs {
-			s := costmodel.Sample{
-				Site:    p.sites.edgeSite(p, edge, int(o.Devices[p.graph.Edges[edge].From]), device),
-				Seconds: seconds / float64(len(inputs)),
-			}
-			if transfer := o.EdgeSeconds[edge]; !math.IsNaN(transfer) {
-				s.Seconds += transfer
-			}
-			samples = append(samples, s)
-		}
-	}
-	return samples
-}
