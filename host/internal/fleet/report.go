@@ -24,7 +24,7 @@ const (
 	maxSettings      = 4096
 	maxNameBytes     = 128
 	maxThrottles     = 16
-	maxMHz           = 100_000
+	MaxMHz           = 100_000
 	maxWatts         = 10_000
 
 	ShortestLease, LongestLease = 100 * time.Millisecond, 10 * time.Minute
@@ -39,6 +39,14 @@ func CheckName(what, name string) error {
 		return badinput.Errorf("%s is %q; use only characters that print", what, name)
 	}
 	return nil
+}
+
+// CheckSetting refuses a setting or a bound that no card could have.
+func CheckSetting(what string, s gpuio.Setting) error {
+	if min(s.CoreMHz, s.MemoryMHz) >= 0 && max(s.CoreMHz, s.MemoryMHz) <= MaxMHz && s.PowerLimitW >= 0 && s.PowerLimitW <= maxWatts {
+		return nil
+	}
+	return badinput.Errorf("%s is %v; clocks go up to %d MHz, and power from 0 to %d W", what, s, MaxMHz, maxWatts)
 }
 
 // checkRange refuses NaN too.
@@ -90,9 +98,7 @@ func (r *reader) optional(what string, value *float64, low, high float64) float6
 
 func (r *reader) setting(what string, m *agent.Setting) gpuio.Setting {
 	s := gpuio.Setting{CoreMHz: int(m.GetCoreMhz()), MemoryMHz: int(m.GetMemoryMhz()), PowerLimitW: m.GetPowerLimitW()}
-	if r.err == nil && (max(m.GetCoreMhz(), m.GetMemoryMhz()) > maxMHz || !(s.PowerLimitW >= 0 && s.PowerLimitW <= maxWatts)) {
-		r.err = badinput.Errorf("%s is %v; clocks go up to %d MHz, and power from 0 to %d W", what, s, maxMHz, maxWatts)
-	}
+	r.err = cmp.Or(r.err, CheckSetting(what, s))
 	return s
 }
 
@@ -108,8 +114,8 @@ func (r *reader) reading(m *agent.Reading) gpuio.Reading {
 		PowerW: r.optional("the power, in watts,", m.PowerW, 0, maxWatts), EnergyJ: math.NaN(),
 		TemperatureC: r.optional("the temperature, in °C,", m.TemperatureC, -100, 250),
 		Utilisation:  r.optional("the utilisation", m.Utilisation, 0, 1),
-		CoreMHz:      r.optional("the core clock, in MHz,", m.CoreMhz, 0, maxMHz),
-		MemoryMHz:    r.optional("the memory clock, in MHz,", m.MemoryMhz, 0, maxMHz),
+		CoreMHz:      r.optional("the core clock, in MHz,", m.CoreMhz, 0, MaxMHz),
+		MemoryMHz:    r.optional("the memory clock, in MHz,", m.MemoryMhz, 0, MaxMHz),
 		Throttled:    m.Throttled,
 	}
 }
@@ -138,7 +144,7 @@ func reportOf(m *agent.Card) (clock.Report, error) {
 		Info: info, ReadOnly: !m.Controlled, Reading: r.reading(m.Reading), InForce: r.setting("the setting in force", m.InForce),
 		Guard: clock.Guard{
 			Floor: r.setting("the floor", m.Floor), Ceiling: r.setting("the ceiling", m.Ceiling),
-			StepMHz: int(r.number("the step, in MHz,", float64(m.StepMhz), 0, maxMHz)),
+			StepMHz: int(r.number("the step, in MHz,", float64(m.StepMhz), 0, MaxMHz)),
 		},
 	}
 	return report, r.err

@@ -1,0 +1,135 @@
+package agent
+
+import (
+	"context"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	wire "github.com/phost-project/phost/abi/agent"
+	"github.com/phost-project/phost/gpuio"
+)
+
+// An order is the server's answer for a card, and when it lapses.
+type order struct {
+	*wire.Decision
+	until time.Time
+}
+
+// A keeper sets one card, and keeps that card's lease by a timer of its own. So neither
+// a server nor another card that hangs can delay its restore.
+type keeper struct {
+	card    gpuio.Card
+	uuid    string
+	options Options
+	orders  chan order // holds the latest
+
+	// run's own.
+	unsure  bool // a change failed, so the card may be anywhere
+	trouble trouble
+
+	mu      sync.Mutex
+	inForce gpuio.Setting
+}
+
+func newKeeper(card gpuio.Card, o Options) *keeper {
+	uuid := card.Info().UUID
+	return &keeper{card: card, uuid: uuid, options: o, orders: make(chan order, 1), trouble: trouble{log: o.Log.With("card", uuid)}}
+}
+
+// hand never waits, and has one caller.
+func (k *keeper) hand(o order) {
+	select {
+	case <-k.orders:
+	default:
+	}
+	k.orders <- o
+}
+
+func (k *keeper) run(ctx context.Context) {
+	var lapse <-chan time.Time
+	for {
+		select {
+		case <-ctx.Done():
+			k.set(gpuio.Setting{})
+			return
+		case o := <-k.orders:
+			if o.Refusal != "" {
+				k.trouble.note("refused", fmt.Sprintf("the server makes no decision for %s: %.300q", k.uuid, o.Refusal))
+			} else if time.Now().Before(o.until) { // it may have waited behind a change that hung
+				lapse = time.After(time.Until(o.until))
+				k.obey(o.Setting)
+			}
+		case <-lapse:
+			was := k.setting()
+			if !k.set(gpuio.Setting{}) {
+				lapse = time.After(k.options.Interval)
+			} else if was != (gpuio.Setting{}) {
+				k.trouble.log.Warn(fmt.Sprintf("%s has had no decision for %v, and is back at the driver's clocks", k.uuid, k.options.Lease))
+			}
+		}
+	}
+}
+
+func (k *keeper) obey(m *wire.Setting) {
+	wanted := gpuio.Setting{CoreMHz: int(m.GetCoreMhz()), MemoryMHz: int(m.GetMemoryMhz()), PowerLimitW: m.GetPowerLimitW()}
+	guard, info := k.options.Guard, k.card.Info()
+	if wanted != (gpuio.Setting{}) && (!k.options.Controlled || !guard.Allows(info, wanted)) {
+		k.trouble.note("bounds", fmt.Sprintf("the server asked for %v on %s, which this agent does not allow; using the driver's clocks", wanted, k.uuid))
+		k.set(gpuio.Setting{})
+	} else if k.set(guard.Step(k.setting(), wanted, guard.Bound(info).Settings)) {
+		k.trouble.end(k.uuid + " follows the server again")
+	}
+}
+
+func (k *keeper) set(s gpuio.Setting) (ok bool) {
+	if s == k.setting() && !k.unsure {
+		return true
+	}
+	err := k.card.Apply(s)
+	if k.unsure = err != nil; k.unsure {
+		k.trouble.note("failed", err.Error())
+		s = gpuio.Setting{}
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	k.inForce = s
+	return err == nil
+}
+
+func (k *keeper) setting() gpuio.Setting {
+	if owned, ok := k.card.(*gpuio.Controlled); ok {
+		return owned.Setting() // it drops controls that the card lacks, and may restore it unasked
+	}
+	k.mu.Lock()
+	defer k.mu.Unlock()
+	return k.inForce
+}
+
+func (k *keeper) report() *wire.Card {
+	known := func(x float64) *float64 {
+		if math.IsNaN(x) {
+			return nil
+		}
+		return &x
+	}
+	r, info, guard := k.card.Read(), k.card.Info(), k.options.Guard
+	card := &wire.Card{
+		Uuid: k.uuid, Name: info.Name, MinPowerLimitW: info.MinPowerLimitW, MaxPowerLimitW: info.MaxPowerLimitW,
+		Controlled: k.options.Controlled, Floor: messageOf(guard.Floor), Ceiling: messageOf(guard.Ceiling), StepMhz: uint32(guard.StepMHz),
+		InForce: messageOf(k.setting()),
+		Reading: &wire.Reading{
+			AgeSeconds: r.Age.Seconds(), PowerW: known(r.PowerW), TemperatureC: known(r.TemperatureC), Utilisation: known(r.Utilisation),
+			CoreMhz: known(r.CoreMHz), MemoryMhz: known(r.MemoryMHz), Throttled: r.Throttled,
+		},
+	}
+	for _, s := range info.Settings {
+		card.Settings = append(card.Settings, messageOf(s))
+	}
+	return card
+}
+
+func messageOf(s gpuio.Setting) *wire.Setting {
+	return &wire.Setting{CoreMhz: uint32(s.CoreMHz), MemoryMhz: uint32(s.MemoryMHz), PowerLimitW: s.PowerLimitW}
+}
