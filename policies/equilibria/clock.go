@@ -1,7 +1,6 @@
 package equilibria
 
 import (
-	"cmp"
 	"fmt"
 	"math"
 	"slices"
@@ -27,13 +26,13 @@ const (
 type sweep struct {
 	card  *sdk.Card
 	saved bool // the table is the user's, and final
-	table table
-	loads history
+	// The guide's batches pace the sweep. The others are measured along the way.
+	tenant
+	others []*tenant
 
-	target       int // the setting to measure, or to stay at; -1 if there is none
-	previous     sdk.Setting
-	fruitless    int
-	above, below int
+	target    int // the setting to measure, or to stay at; -1 if there is none
+	previous  sdk.Setting
+	fruitless int
 
 	limits   sdk.Limits // that target was chosen under
 	chosen   bool       // target is from the front, and no longer the sweep's next
@@ -46,43 +45,33 @@ func (p *Policy) Clock(r *sdk.ClockRequest) (sdk.Clocks, error) {
 	if r.Card != s.card {
 		s.meet(r.Card)
 	}
-	job := tightest(r.Jobs)
-	if job.Batches > 0 {
-		s.loads.add(job.Rows, keptLoads)
-	}
+	s.callRoll(r.Jobs)
+	newcomer := len(s.others) > 0 && !r.InitialTrainingOver && !s.saved
 	switch {
 	case len(r.Settings) == 0:
 		return sdk.Clocks{Settled: true, Remarks: sdk.Remarks{Reason: "the card has no settings to choose from"}}, nil
-	case s.table.Entries != nil:
-		p.measure(r, job)
+	case s.table.Entries != nil && !newcomer:
+		p.measureOthers(r)
+		p.measure(r, s.job)
 	case !r.InitialTrainingOver || len(s.loads) == 0:
+		s.previous = sdk.Setting{}
 		return sdk.Clocks{Remarks: sdk.Remarks{Reason: "waiting for initial training"}}, nil
 	default:
 		s.restart(highLoad(s.loads))
 	}
 	s.previous = r.Setting
-	if limits := (sdk.Limits{MaxLatencySeconds: job.MaxLatencySeconds, MaxPowerW: r.MaxPowerW}); limits != s.limits || !s.chosen {
+	if limits := (sdk.Limits{MaxLatencySeconds: s.latencyLimit(), MaxPowerW: r.MaxPowerW}); limits != s.limits || !s.chosen {
 		s.limits = limits
 		p.advance()
 	}
 	return p.proposal(), nil
 }
 
-// tightest returns the job to be guided by.
-func tightest(jobs []sdk.CardJob) sdk.CardJob {
-	if len(jobs) == 0 {
-		return sdk.CardJob{}
-	}
-	return slices.MinFunc(jobs, func(a, b sdk.CardJob) int {
-		return cmp.Compare(cmp.Or(a.MaxLatencySeconds, math.Inf(1)), cmp.Or(b.MaxLatencySeconds, math.Inf(1)))
-	})
-}
-
 // meet starts on a card. A table that Load left is kept, if it fits.
 func (s *sweep) meet(card *sdk.Card) {
 	handed := s.table
 	keep := s.card == nil && len(handed.Entries) == len(card.Settings)
-	*s = sweep{card: card, loads: s.loads, target: -1}
+	*s = sweep{card: card, tenant: tenant{name: s.name, loads: s.loads}, target: -1}
 	if saved, ok := savedTable(card.SavedLatencySeconds, card.SavedPowerW); ok {
 		s.table, s.saved = saved, true
 	} else if keep {
@@ -91,8 +80,8 @@ func (s *sweep) meet(card *sdk.Card) {
 }
 
 func (s *sweep) restart(reference float64) {
-	s.table = table{Entries: make([]entry, len(s.card.Settings)), Load: load{Reference: reference}}
-	s.target, s.chosen, s.above, s.below = -1, false, 0, 0
+	s.startTable(len(s.card.Settings), reference)
+	s.target, s.chosen = -1, false
 }
 
 // settled reports whether the chosen setting has been measured enough. Of hundreds
@@ -104,7 +93,13 @@ func (p *Policy) settled() bool {
 
 func (p *Policy) measure(r *sdk.ClockRequest, job sdk.CardJob) {
 	s := &p.sweep
-	if s.target < 0 || p.settled() || job.Batches == 0 || !p.likeLoad(job.Rows) {
+	if s.target < 0 || p.settled() || job.Batches == 0 {
+		return
+	}
+	if like, restarted := s.likeLoad(job.Rows, p.LoadBand); !like {
+		if restarted {
+			s.target, s.chosen = -1, false
+		}
 		return
 	}
 	e := &s.table.Entries[s.target]
@@ -126,27 +121,6 @@ func (p *Policy) measure(r *sdk.ClockRequest, job sdk.CardJob) {
 	}
 }
 
-// likeLoad reports whether a batch can be compared with the others. If traffic has
-// moved away for good, the sweep follows it.
-func (p *Policy) likeLoad(rows float64) bool {
-	s := &p.sweep
-	switch reference := s.table.Load.Reference; {
-	case rows > float64(reference*p.LoadBand):
-		s.above, s.below = s.above+1, 0
-	case rows < reference/p.LoadBand:
-		s.above, s.below = 0, s.below+1
-	default:
-		s.above, s.below = 0, 0
-		return true
-	}
-	if s.above >= tooLongAbove {
-		s.restart(rows)
-	} else if s.below >= tooLongBelow {
-		s.restart(highLoad(s.loads))
-	}
-	return false
-}
-
 // advance moves the target on: to the first setting still to be swept, or else to
 // the best of the front.
 func (p *Policy) advance() {
@@ -159,9 +133,9 @@ func (p *Policy) advance() {
 		}
 	}
 	if s.chosen = s.target < 0; s.chosen {
-		if f := s.table.front(); len(f.members) > 0 {
+		if f, limits := s.front(); len(f.members) > 0 {
 			var best point
-			best, s.feasible = f.choose(s.limits)
+			best, s.feasible = f.choose(limits)
 			s.target = best.setting
 		}
 	}

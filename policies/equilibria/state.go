@@ -3,12 +3,14 @@ package equilibria
 import (
 	"bytes"
 	"encoding/binary"
+	"encoding/hex"
 	"errors"
+	"fmt"
 )
 
-// stateFormat starts the saved state. Only the sweep's table is saved: it takes the
-// better part of an hour to make, and the thresholds a minute.
-const stateFormat = "equilibria 1\n"
+// stateFormat starts the saved state. Only the guide's table is saved, after its name:
+// it takes the better part of an hour to make, and the rest a minute.
+const stateFormat = "equilibria 2\n"
 
 // Save implements sdk.Saver.
 func (p *Policy) Save() ([]byte, error) {
@@ -16,7 +18,7 @@ func (p *Policy) Save() ([]byte, error) {
 	if t.Entries == nil || p.sweep.saved {
 		return nil, nil
 	}
-	state, err := binary.Append([]byte(stateFormat), binary.LittleEndian, t.Load)
+	state, err := binary.Append(fmt.Appendf(nil, "%s%x\n", stateFormat, p.sweep.name), binary.LittleEndian, t.Load)
 	if err != nil {
 		return nil, err
 	}
@@ -27,12 +29,14 @@ func (p *Policy) Save() ([]byte, error) {
 func (p *Policy) Load(state []byte) error {
 	var t table
 	state, ok := bytes.CutPrefix(state, []byte(stateFormat))
+	spelled, state, _ := bytes.Cut(state, []byte("\n"))
+	name, misspelled := hex.DecodeString(string(spelled))
 	n, err := binary.Decode(state, binary.LittleEndian, &t.Load)
-	if !ok || err != nil {
+	if !ok || misspelled != nil || err != nil {
 		return errors.New("the state is in another format")
 	}
 	t.Entries = make([]entry, len(state[n:])/binary.Size(entry{}))
 	_, err = binary.Decode(state[n:], binary.LittleEndian, t.Entries)
-	p.sweep.table = t
+	p.sweep.name, p.sweep.table = string(name), t
 	return err
 }

@@ -45,9 +45,9 @@ func (l load) elasticity() float64 {
 	return min(max((l.XY+doubt)/(l.XX+doubt), 0), 1)
 }
 
-// front returns the front of the settings measured, with their latencies as they
-// would be at the typical load.
-func (t *table) front() (f front) {
+// points returns the settings measured, with their latencies as they would be at the
+// typical load.
+func (t *table) points() (points []point) {
 	for i, e := range t.Entries {
 		if e.Latency.N == 0 || e.Skipped {
 			continue
@@ -56,9 +56,9 @@ func (t *table) front() (f front) {
 		if typical := t.Load.Typical.Value; typical > 0 {
 			p.latency /= max(0.1, 1+float64(t.Load.elasticity()*(e.Rows.Value/typical-1)))
 		}
-		f.add(p)
+		points = append(points, p)
 	}
-	return f
+	return points
 }
 
 // savedTable takes a user's sweep as the whole table. It reports false if there is none.
