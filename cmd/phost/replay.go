@@ -43,6 +43,12 @@ func replayText(r *host.ReplayResult) string {
 	if r.NotAsked > 0 {
 		text += fmt.Sprintf("%s were not asked again: the policy overran, or was down.\n", count(r.NotAsked))
 	}
+	if r.Continued > 0 {
+		text += fmt.Sprintf("%s continue from an earlier file, so a policy that keeps state lacks what it was told there.\n", count(r.Continued))
+	}
+	if r.Inconclusive > 0 {
+		text += caution.Render(fmt.Sprintf("%s of those were answered otherwise, which that may explain. They are not counted as differing.", count(r.Inconclusive))) + "\n"
+	}
 	for _, gap := range r.Stopped {
 		text += caution.Render(fmt.Sprintf("Stopped at a gap in the record, after %s decision %d of %s.", gap.Hook, gap.After, gap.Subject)) + "\n"
 	}

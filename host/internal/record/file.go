@@ -62,6 +62,35 @@ func create(path string) (*sql.DB, error) {
 	return db, nil
 }
 
+// draftName is a record of a series until it has its tables.
+const draftName = ".phost-next.db"
+
+// createWhole is create for a series, where a kill must leave no half-made record.
+func createWhole(path string) (*sql.DB, error) {
+	draft := filepath.Join(filepath.Dir(path), draftName)
+	if err := remove(draft); err != nil {
+		return nil, err
+	}
+	db, err := create(draft)
+	if err != nil {
+		return nil, err
+	}
+	if err = db.Close(); err == nil {
+		err = os.Rename(draft, path)
+	}
+	if err != nil {
+		return nil, errors.Join(err, remove(draft))
+	}
+	if db, err = openDB(path, "rw"); err != nil {
+		return nil, err
+	}
+	db.SetMaxOpenConns(1)
+	if _, err := db.Exec(`PRAGMA synchronous = NORMAL`); err != nil {
+		return nil, errors.Join(err, db.Close(), remove(path))
+	}
+	return db, nil
+}
+
 // suffixes name the files that SQLite may keep for one database, the main one last.
 var suffixes = []string{"-journal", "-shm", "-wal", ""}
 

@@ -7,10 +7,20 @@ import (
 	"github.com/phost-project/phost/host/internal/supervise"
 )
 
-// known holds the ids of the rows that others refer to.
+// known holds the rows that others refer to.
 type known struct {
 	policies  weakMap[supervise.Policy, int64]
 	instances weakMap[supervise.Origin, int64]
+	shapes    map[uint64]bool
+}
+
+func (k *known) merge(more known) {
+	k.policies.merge(more.policies)
+	k.instances.merge(more.instances)
+	if k.shapes == nil || len(k.shapes) > 1<<16 { // forgetting one only costs writing it again
+		k.shapes = map[uint64]bool{}
+	}
+	maps.Copy(k.shapes, more.shapes)
 }
 
 // A weakMap keeps no retired policy or guest alive. It drops dead keys each time it

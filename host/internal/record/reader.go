@@ -63,6 +63,13 @@ func (r *Reader) Emulated() (emulated bool, err error) {
 	return emulated, r.Damaged(err)
 }
 
+// InSeries says whether the file is one of a server's, whose jobs may have begun in
+// an earlier one.
+func (r *Reader) InSeries() (inSeries bool, err error) {
+	err = r.db.QueryRow(`SELECT EXISTS (SELECT 1 FROM run WHERE name = ?)`, seriesFact).Scan(&inSeries)
+	return inSeries, r.Damaged(err)
+}
+
 // A Decision is a live decision as it was recorded.
 type Decision struct {
 	Subject, Hook string
@@ -72,6 +79,12 @@ type Decision struct {
 	Fault         plugins.FaultKind
 	Request       *abi.Request // with its shape
 	Action        *abi.Reply
+	// Vetoed is the policy's proposal if the host overruled it, or else nil.
+	Vetoed *abi.Reply
+	// Continued says that the guest had been asked before this file first saw it.
+	Continued bool
+	// Last says that the file has no later decision of this hook for this subject.
+	Last bool
 }
 
 // Decisions yields the live decisions in order.
@@ -84,26 +97,28 @@ func (r *Reader) Decisions() iter.Seq2[Decision, error] {
 }
 
 func (r *Reader) eachDecision(yield func(Decision) bool) error {
-	rows, err := r.db.Query(`SELECT subject, hook, batch, policy_id, ifnull(instance_id, 0), ifnull(fault_kind, ''), shape_id, request_pb, action_pb
-		FROM answers WHERE NOT shadow ORDER BY id`)
+	rows, err := r.db.Query(`SELECT a.subject, a.hook, batch, a.policy_id, ifnull(instance_id, 0), ifnull(fault_kind, ''),
+			shape_id, request_pb, action_pb, vetoed_pb, ifnull(continued, 0),
+			a.id IN (SELECT max(id) FROM answers WHERE NOT shadow GROUP BY subject, hook)
+		FROM answers a LEFT JOIN instances i ON i.id = instance_id WHERE NOT a.shadow ORDER BY a.id`)
 	if err != nil {
 		return err
 	}
 	defer rows.Close()
-	var shape *abi.Shape
-	var lastShapeID string
+	shapes := map[string]*abi.Shape{}
 	for rows.Next() {
 		d := Decision{Request: new(abi.Request), Action: new(abi.Reply)}
 		var batch int64
 		var shapeID string
-		var request, action, encoded []byte
-		if err := rows.Scan(&d.Subject, &d.Hook, &batch, &d.Policy, &d.Instance, &d.Fault, &shapeID, &request, &action); err != nil {
+		var request, action, vetoed []byte
+		if err := rows.Scan(&d.Subject, &d.Hook, &batch, &d.Policy, &d.Instance, &d.Fault,
+			&shapeID, &request, &action, &vetoed, &d.Continued, &d.Last); err != nil {
 			return err
 		}
-		if shapeID != lastShapeID {
-			shape, lastShapeID = new(abi.Shape), shapeID
-			err = r.db.QueryRow(`SELECT shape FROM shapes WHERE id = ?`, shapeID).Scan(&encoded)
-			err = errors.Join(err, shape.UnmarshalVT(encoded))
+		shape, err := r.shape(shapeID, shapes)
+		if vetoed != nil {
+			d.Vetoed = new(abi.Reply)
+			err = errors.Join(err, d.Vetoed.UnmarshalVT(vetoed))
 		}
 		if err := errors.Join(err, d.Request.UnmarshalVT(request), d.Action.UnmarshalVT(action)); err != nil {
 			return err
@@ -113,6 +128,21 @@ func (r *Reader) eachDecision(yield func(Decision) bool) error {
 		}
 	}
 	return rows.Err()
+}
+
+const maxCachedShapes = 4096
+
+func (r *Reader) shape(id string, cache map[string]*abi.Shape) (*abi.Shape, error) {
+	if cache[id] != nil {
+		return cache[id], nil
+	}
+	if len(cache) == maxCachedShapes {
+		clear(cache)
+	}
+	var encoded []byte
+	err := r.db.QueryRow(`SELECT shape FROM shapes WHERE id = ?`, id).Scan(&encoded)
+	cache[id] = new(abi.Shape)
+	return cache[id], errors.Join(err, cache[id].UnmarshalVT(encoded))
 }
 
 // A Policy is a version of a policy, as it ran.

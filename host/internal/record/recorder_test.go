@@ -49,7 +49,6 @@ const gaps = `SELECT group_concat(format('%d to %s, %d lost: %.24s', from_s, ifn
 func TestAFullDiskLeavesAGapAndRecordingResumes(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		r, path := newRecorder(t)
-		settle := func() { time.Sleep(2 * pause); synctest.Wait() }
 		report(r, 0, 10, 1)
 		settle()
 		must(r.db.Exec(`PRAGMA max_page_count = 1`)) // that is, as many as there are

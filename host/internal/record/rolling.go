@@ -70,8 +70,8 @@ func (r *Recorder) writeSeries(entries []entry) {
 			size += int64(entries[n].size)
 		}
 		present, due := r.measure()
-		if due && r.outage.lost == 0 {
-			r.finish(nil)
+		if due {
+			r.roll()
 			present = 0
 		}
 		// Rows take up to twice an entry's size, in the log and again in the file.
@@ -80,6 +80,15 @@ func (r *Recorder) writeSeries(entries []entry) {
 		if entries = entries[n:]; len(entries) == 0 {
 			return
 		}
+	}
+}
+
+// roll closes the present file. The next entry begins another.
+func (r *Recorder) roll() {
+	if r.outage.lost > 0 {
+		r.closeFile() // the gap goes on into the next
+	} else {
+		r.finish(nil)
 	}
 }
 
@@ -114,7 +123,7 @@ func (r *Recorder) begin() (err error) {
 		}
 	}
 	path := r.series.next()
-	db, err := create(path)
+	db, err := createWhole(path)
 	if err != nil {
 		return err
 	}

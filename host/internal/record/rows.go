@@ -18,7 +18,6 @@ import (
 type batch struct {
 	tx           *sql.Tx
 	statements   map[string]*sql.Stmt
-	shapes       map[uint64]bool // written in this batch, if not before
 	known, added known
 	err          error
 }
@@ -29,8 +28,7 @@ func (r *Recorder) transact(write func(*batch)) error {
 	if err != nil {
 		return err
 	}
-	b := &batch{tx: tx, statements: map[string]*sql.Stmt{}, shapes: map[uint64]bool{}}
-	b.known = r.known
+	b := &batch{tx: tx, statements: map[string]*sql.Stmt{}, known: r.known, added: known{shapes: map[uint64]bool{}}}
 	if write(b); b.err != nil {
 		_ = tx.Rollback() // SQLite may have rolled back already
 		return b.err
@@ -39,8 +37,7 @@ func (r *Recorder) transact(write func(*batch)) error {
 		_, _ = r.db.Exec("ROLLBACK") // likewise
 		return err
 	}
-	r.known.policies.merge(b.added.policies)
-	r.known.instances.merge(b.added.instances)
+	r.known.merge(b.added)
 	return nil
 }
 
@@ -69,14 +66,17 @@ func (b *batch) encode(m interface{ MarshalVT() ([]byte, error) }) []byte {
 func (b *batch) decision(e pipeline.Entry, at moment, first bool) {
 	r := *e.Request
 	shapeID := strconv.FormatUint(r.ShapeId, 16)
-	if !b.shapes[r.ShapeId] {
-		b.shapes[r.ShapeId] = true
+	if !b.known.shapes[r.ShapeId] && !b.added.shapes[r.ShapeId] {
+		b.added.shapes[r.ShapeId] = true
 		b.exec(`INSERT OR IGNORE INTO shapes VALUES (?, ?)`, shapeID, b.encode(r.Shape))
 	}
-	var inputs, request, action any // a shadow's are those of the live decision
+	var inputs, request, action, vetoed any // a shadow's are those of the live decision
 	if !e.Shadow {
 		r.Shape = nil
 		inputs, request, action = jsonOf(inputsOf(e)), b.encode(&r), b.encode(e.Action)
+		if e.ChosenBy == supervise.Host && e.Usable() {
+			vetoed = b.encode(e.Reply)
+		}
 	}
 	var proposal, proposalSeconds, faultKind, fault, stack any
 	if e.Reply != nil {
@@ -88,11 +88,11 @@ func (b *batch) decision(e pipeline.Entry, at moment, first bool) {
 	if f := e.Fault; f != nil {
 		faultKind, fault, stack = string(f.Kind), f.Cause, orNull(f.Stack)
 	}
-	b.exec(`INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+	b.exec(`INSERT INTO answers VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		e.Shadow, e.Subject, e.Hook.Op.Name(), int64(r.Sequence), int64(e.Batch), at.stream.Seconds(), at.unix, b.policy(e.Policy), b.instance(e, first),
 		inputs, proposal, orNull(e.Reply.GetReason()), e.Reply.GetExploring(), proposalSeconds, faultKind, fault, stack,
-		e.ChosenBy, choicesOf(e, e.Action), orNull(e.Hook.Price(e.Request, e.Action)), 1e6*e.Took.Seconds(),
-		shapeID, request, action)
+		e.ChosenBy, e.Observed, choicesOf(e, e.Action), orNull(e.Hook.Price(e.Request, e.Action)), 1e6*e.Took.Seconds(),
+		shapeID, request, action, vetoed)
 	if e.Withdrawn {
 		b.event(at, "rollback", e.Policy.Source, e.Fault.Cause)
 	}

@@ -58,12 +58,14 @@ CREATE TABLE answers (
   fault       TEXT,
   stack       TEXT,
   chosen_by   TEXT NOT NULL,
+  observed    INTEGER NOT NULL,
   action      TEXT NOT NULL,
   action_s    REAL,
   wall_us     REAL NOT NULL,
   shape_id    TEXT NOT NULL REFERENCES shapes,
   request_pb  BLOB,
-  action_pb   BLOB
+  action_pb   BLOB,
+  vetoed_pb   BLOB
 );
 
 CREATE TABLE outcomes (
@@ -101,7 +103,7 @@ CREATE TABLE gaps (
 CREATE VIEW decisions AS
 SELECT a.subject, a.hook, a.sequence, a.batch, a.time_s, a.unix_s, p.name AS policy, p.sha256, a.instance_id,
        a.inputs, a.proposal, a.reason, a.exploring, a.fault_kind, a.fault, a.stack,
-       a.chosen_by, a.action, a.action_s, a.wall_us
+       a.chosen_by, a.observed, a.action, a.action_s, a.wall_us
 FROM answers a JOIN policies p ON p.id = a.policy_id
 WHERE NOT a.shadow;
 

@@ -184,8 +184,9 @@ func (r *Recorder) finish(summary any) {
 
 func (r *Recorder) closeFile() {
 	// This fails on a full disk, or if someone is reading. The log then stays
-	// beside the file, and SQLite reads the two as one.
-	_, _ = r.db.Exec(`PRAGMA busy_timeout = 0; PRAGMA journal_mode = DELETE`)
+	// beside the file, and SQLite reads the two as one. A journal on disk would
+	// be worse: one that a kill left behind shuts out those who only read.
+	_, _ = r.db.Exec(`PRAGMA busy_timeout = 0; PRAGMA journal_mode = MEMORY`)
 	r.db.Close()
 	r.file, r.outage.id = file{}, 0
 	if r.series != nil {

@@ -48,6 +48,13 @@ func (o *others) ask(hook *pipeline.Hook, d record.Decision) (supervise.Answer, 
 	return answer, true, nil
 }
 
+func (o *others) leave(s station) {
+	if seat := o.seats[s]; seat != nil {
+		seat.Close()
+		delete(o.seats, s)
+	}
+}
+
 func (o *others) close() {
 	for _, seat := range o.seats {
 		seat.Close()

@@ -103,11 +103,16 @@ func (r *recorded) revive(d record.Decision) (*supervise.Guest, error) {
 	return g, nil
 }
 
+func (r *recorded) leave(s station) {
+	for _, g := range r.guests[s] {
+		g.Close()
+	}
+	delete(r.guests, s)
+}
+
 func (r *recorded) close() {
-	for _, kept := range r.guests {
-		for _, g := range kept {
-			g.Close()
-		}
+	for s := range r.guests {
+		r.leave(s)
 	}
 	r.policy.Close()
 }

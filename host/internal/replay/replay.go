@@ -21,6 +21,12 @@ type Result struct {
 	// NotAsked counts the decisions that overran, or came while the policy was down.
 	// They are among Decisions, and not among the Different.
 	NotAsked int `json:"not_asked"`
+	// Continued counts the decisions of instances that were first asked in an earlier
+	// file of a server's series, so that the replay lacks what they were told there.
+	Continued int `json:"continued"`
+	// Inconclusive counts those of them that a recorded policy answered otherwise, as
+	// one that keeps state may. They are not among the Different.
+	Inconclusive int `json:"inconclusive"`
 	// Stopped says where a gap ended the replay of a hook.
 	Stopped []Gap `json:"stopped"`
 	// Complete is false if the run was killed, is still going, or marked a gap.
@@ -39,6 +45,8 @@ type Gap struct {
 // An asker answers for the policies under test.
 type asker interface {
 	ask(*pipeline.Hook, record.Decision) (answer supervise.Answer, asked bool, err error)
+	// leave frees what a station holds, after its last decision.
+	leave(station)
 	close()
 }
 
@@ -86,7 +94,11 @@ type station struct{ subject, hook string }
 func stationOf(d record.Decision) station { return station{d.Subject, d.Hook} }
 
 func (r *Result) compare(ctx context.Context, reader *record.Reader, hooks []*pipeline.Hook, a asker) error {
-	replayed, stopped := map[station]uint64{}, map[station]bool{}
+	inSeries, err := reader.InSeries()
+	if err != nil {
+		return err
+	}
+	replayed, stopped, midway := map[station]uint64{}, map[station]bool{}, map[station]bool{}
 	for d, err := range reader.Decisions() {
 		if err != nil {
 			return err
@@ -102,26 +114,56 @@ func (r *Result) compare(ctx context.Context, reader *record.Reader, hooks []*pi
 		if stopped[s] {
 			continue
 		}
+		if inSeries && replayed[s] == 0 && d.Request.Sequence > 1 {
+			replayed[s], midway[s] = d.Request.Sequence-1, true
+		}
 		if d.Request.Sequence != replayed[s]+1 {
+			a.leave(s)
 			stopped[s], r.Stopped = true, append(r.Stopped, Gap{d.Subject, d.Hook, replayed[s]})
 			continue
 		}
 		replayed[s]++
-		if !hook.Sound(d.Request) || hook.Check(d.Request, d.Action) != nil {
+		if !hook.Sound(d.Request) || hook.Check(d.Request, d.Action) != nil || d.Vetoed != nil && hook.Check(d.Request, d.Vetoed) != nil {
 			return reader.Damaged(fmt.Errorf("%s decision %d makes no sense", d.Hook, d.Request.Sequence))
 		}
-		answer, asked, err := a.ask(hook, d)
-		switch {
-		case errors.Is(err, errNotItsHook):
-			continue
-		case err != nil:
+		if err := r.add(a, hook, d, midway[s]); err != nil {
 			return err
-		case !asked:
-			answer.Reply = d.Action
-			r.NotAsked++
 		}
-		r.Add(pipeline.Entry{Hook: hook, Subject: d.Subject, Batch: d.Batch, Request: d.Request, Answer: answer, Action: d.Action})
+		if d.Last {
+			a.leave(s)
+		}
 	}
+	return nil
+}
+
+// add asks one decision again. Midway says that its station began in an earlier file.
+func (r *Result) add(a asker, hook *pipeline.Hook, d record.Decision, midway bool) error {
+	_, asRecorded := a.(*recorded)
+	if asRecorded && d.Vetoed != nil {
+		d.Action = d.Vetoed // it is the policy that should repeat itself, not the host
+	}
+	answer, asked, err := a.ask(hook, d)
+	if errors.Is(err, errNotItsHook) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	e := pipeline.Entry{Hook: hook, Subject: d.Subject, Batch: d.Batch, Request: d.Request, Answer: answer, Action: d.Action}
+	switch {
+	case !asked:
+		e.Reply = d.Action
+		r.NotAsked++
+	case asRecorded && d.Continued:
+		r.Continued++
+		if !e.Usable() || !slices.Equal(hook.Choices(d.Request, e.Reply), hook.Choices(d.Request, d.Action)) {
+			e.Answer = supervise.Answer{Reply: d.Action}
+			r.Inconclusive++
+		}
+	case !asRecorded && midway:
+		r.Continued++
+	}
+	r.Add(e)
 	return nil
 }
 

@@ -5,6 +5,7 @@ import (
 
 	"github.com/phost-project/phost/host/internal/record"
 	"github.com/phost-project/phost/host/internal/supervise"
+	"github.com/phost-project/phost/internal/badinput"
 )
 
 // A source loads the policies of a replay.
@@ -80,6 +81,8 @@ func (s *source) admit(id int64) (*supervise.Policy, error) {
 		return nil, err
 	case p.Code.Wasm != nil:
 		p.Code.Runtime = cmp.Or(s.loader.Runtime, supervise.Wazero)
+	case p.Code.Runtime != supervise.Builtin && p.Code.Path == "":
+		return nil, badinput.Errorf("%s was uploaded, and the record had no room for a copy; name its file with --policy", p.Code.Source)
 	case p.Code.Runtime != supervise.Builtin:
 		if p.Code, err = s.loader.Recall(p.Code); err != nil {
 			return nil, err
