@@ -32,6 +32,9 @@ type PlaceRequest struct {
 	// TrainedBatches is how many batches had run when the model was trained, and
 	// ExploredBatches how many of those followed a proposal marked Exploring.
 	TrainedBatches, ExploredBatches int
+	// NoExploring says that a proposal marked Exploring would not run: the job is
+	// only observed, or has spent its budget for now.
+	NoExploring bool
 
 	// CoreMHz and MemoryMHz are the clocks that Seconds are for, and PowerW the power
 	// last read: per device and NaN if unknown, or empty if no device has a card.
@@ -49,7 +52,7 @@ type PlaceOutcome struct {
 	Sequence uint64
 	// Plan is the plan that ran, or nil if this instance does not know it.
 	Plan *Plan
-	// ChosenBy is a policy's name, "fallback" or "engine".
+	// ChosenBy is a policy's name, "fallback", "host" or "engine".
 	ChosenBy string
 	Rows     int
 
@@ -57,6 +60,15 @@ type PlaceOutcome struct {
 	OperatorSeconds []float64 // per operator
 	EdgeSeconds     []float64 // per edge
 	LatencySeconds  float64
+	// Groups are the operators that were timed together. Their own seconds are NaN.
+	Groups []OperatorGroup
+}
+
+// An OperatorGroup is one time for several operators, such as those of a stage. It
+// includes moving their inputs, unless the outcome's EdgeSeconds has that.
+type OperatorGroup struct {
+	Operators []int
+	Seconds   float64
 }
 
 // A Placement is a policy's answer to a [PlaceRequest].
@@ -118,12 +130,16 @@ func placeRequestOf(request *abi.Request, plan func(id uint64) *Plan) *PlaceRequ
 		OperatorSamples: m.OperatorSamples, EdgeSamples: m.EdgeSamples,
 		CoreMHz: m.CoreMhz, MemoryMHz: m.MemoryMhz, PowerW: m.PowerW,
 		Limits:         Limits{m.GetMaxLatencySeconds(), m.GetMaxPowerW()},
-		TrainedBatches: int(m.TrainedBatches), ExploredBatches: int(m.ExploredBatches),
+		TrainedBatches: int(m.TrainedBatches), ExploredBatches: int(m.ExploredBatches), NoExploring: m.NoExploring,
 	}
 	for _, o := range m.Outcomes {
+		var groups []OperatorGroup
+		for _, g := range o.Groups {
+			groups = append(groups, OperatorGroup{convert[int](g.Operators), g.Seconds})
+		}
 		r.Outcomes = append(r.Outcomes, PlaceOutcome{
 			Sequence: o.Sequence, Plan: plan(o.ShapeId), ChosenBy: o.ChosenBy, Rows: int(o.Rows),
-			Devices:         convert[int](o.Devices),
+			Devices: convert[int](o.Devices), Groups: groups,
 			OperatorSeconds: o.OperatorSeconds, EdgeSeconds: o.EdgeSeconds, LatencySeconds: o.LatencySeconds,
 		})
 	}

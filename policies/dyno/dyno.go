@@ -6,6 +6,8 @@ package dyno
 import (
 	"errors"
 	"fmt"
+	"math"
+	"slices"
 
 	"github.com/phost-project/phost/sdk"
 )
@@ -31,12 +33,42 @@ func (p *Policy) Init() error {
 
 // Place implements sdk.Placer.
 func (p *Policy) Place(r *sdk.PlaceRequest) (sdk.Placement, error) {
-	if !r.Given && r.ExploredBatches < p.ColdStart {
+	cold := !r.Given && r.ExploredBatches < p.ColdStart
+	if cold && !r.NoExploring {
 		placed := r.Random()
 		placed.Reason = fmt.Sprintf("cold start: the model has seen %d of %d random batches", r.ExploredBatches, p.ColdStart)
 		return placed, nil
 	}
+	if cold {
+		// The model is too thin to be trusted about what it has only inferred.
+		costs := sdk.Costs{Operators: measured(r.Seconds.Operators, r.OperatorSamples), Edges: measured(r.Seconds.Edges, r.EdgeSamples)}
+		if placed := r.Cheapest(costs); !math.IsNaN(r.Total(costs, placed)) {
+			placed.Reason = "least predicted time among what has run; exploring is not allowed"
+			return placed, nil
+		}
+		return firstAllowed(r), nil
+	}
 	placed := r.Cheapest(r.Seconds)
+	if r.NoExploring && math.IsNaN(r.Total(r.Seconds, placed)) {
+		return firstAllowed(r), nil
+	}
 	placed.Reason = "least predicted time"
 	return placed, nil
+}
+
+// measured makes unknown the seconds that have no samples behind them.
+func measured(seconds []float64, samples []uint32) []float64 {
+	seconds = slices.Clone(seconds)
+	for i, n := range samples {
+		if n == 0 {
+			seconds[i] = math.NaN()
+		}
+	}
+	return seconds
+}
+
+func firstAllowed(r *sdk.PlaceRequest) sdk.Placement {
+	placed := r.CheapestBy(func(_, device int) float64 { return float64(device) })
+	placed.Reason = "the first devices allowed; no placement is known in full, and exploring is not allowed"
+	return placed
 }

@@ -51,3 +51,44 @@ func TestAfterTheColdStartItOnlyExploits(t *testing.T) {
 		}
 	}
 }
+
+func TestWhenItMayNotExploreItStaysWithWhatIsKnown(t *testing.T) {
+	sampled := func(r *sdk.PlaceRequest) {
+		for _, samples := range [][]uint32{r.OperatorSamples, r.EdgeSamples} {
+			for i := range samples {
+				samples[i] = 1
+			}
+		}
+	}
+	noModel := func(r *sdk.PlaceRequest) {
+		for _, seconds := range [][]float64{r.Seconds.Operators, r.Seconds.Edges} {
+			for i := range seconds {
+				seconds[i] = math.NaN()
+			}
+		}
+	}
+	for name, c := range map[string]struct {
+		change func(*sdk.PlaceRequest)
+		want   string
+	}{
+		"no model":       {noModel, "cpu cpu cpu cpu"},
+		"all is sampled": {sampled, "cpu gpu0 gpu0 cpu"},
+		"a part is only inferred": {func(r *sdk.PlaceRequest) {
+			sampled(r)
+			r.OperatorSamples[r.OperatorCell(1, 1)] = 0
+		}, "cpu cpu gpu0 cpu"},
+		"inferred, after the cold start": {func(r *sdk.PlaceRequest) { r.ExploredBatches = 300 }, "cpu gpu0 gpu0 cpu"},
+		"one part is known, after the cold start": {func(r *sdk.PlaceRequest) {
+			noModel(r)
+			r.ExploredBatches, r.Seconds.Operators[r.OperatorCell(1, 1)] = 300, 1
+		}, "cpu cpu cpu cpu"},
+	} {
+		r, p := request(0), sdktest.New[Policy](t)
+		r.Given, r.NoExploring = false, true
+		c.change(r)
+		placed, _ := p.Place(r)
+		if got := sdktest.Place(t, p, r); got != c.want || placed.Exploring {
+			t.Errorf("%s: got %s, want %s; exploring: %v", name, got, c.want, placed.Exploring)
+		}
+	}
+}

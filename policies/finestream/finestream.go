@@ -7,6 +7,7 @@ package finestream
 import (
 	"errors"
 	"math"
+	"slices"
 	"time"
 
 	"github.com/phost-project/phost/sdk"
@@ -54,7 +55,7 @@ func (p *Policy) Place(r *sdk.PlaceRequest) (sdk.Placement, error) {
 		p.learn(o)
 	}
 	for d := range r.Devices {
-		if p.wantsProfile(r, d) {
+		if !r.NoExploring && p.wantsProfile(r, d) {
 			placed := r.CheapestBy(func(_, device int) float64 { return min(1, math.Abs(float64(device-d))) })
 			placed.Exploring, placed.Reason = true, "profiling "+r.Devices[d].Name
 			return placed, nil
@@ -82,14 +83,29 @@ func (p *Policy) learn(o sdk.PlaceOutcome) {
 	if o.Plan == nil {
 		return
 	}
-	fresh := means{}
+	fresh, seconds := means{}, operatorSeconds(o)
 	for i, op := range o.Plan.Operators {
 		e := entry{op.Kind, o.Plan.Devices[o.Devices[i]].Name}
 		if _, known := p.table[e]; !known && p.tries[e] > 0 {
-			fresh.add(e, o.OperatorSeconds[i]/float64(max(o.Rows, 1)))
+			fresh.add(e, seconds[i]/float64(max(o.Rows, 1)))
 		}
 	}
 	fresh.writeTo(p.table)
+}
+
+// operatorSeconds shares a group's time evenly, since one profiling batch cannot tell
+// its operators apart. With no other times, the latency is that of a group of them all.
+func operatorSeconds(o sdk.PlaceOutcome) []float64 {
+	seconds := slices.Clone(o.OperatorSeconds)
+	for _, g := range o.Groups {
+		for _, op := range g.Operators {
+			seconds[op] = g.Seconds / float64(len(g.Operators))
+		}
+	}
+	if !slices.ContainsFunc(seconds, func(s float64) bool { return !math.IsNaN(s) }) {
+		return slices.Repeat([]float64{o.LatencySeconds / float64(len(seconds))}, len(seconds))
+	}
+	return seconds
 }
 
 func givenTable(r *sdk.PlaceRequest) map[entry]float64 {

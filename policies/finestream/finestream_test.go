@@ -1,6 +1,7 @@
 package finestream
 
 import (
+	"math"
 	"slices"
 	"testing"
 	"time"
@@ -12,11 +13,14 @@ import (
 // run places six batches, a second apart, and returns where Filter and Join ran.
 // Until the fourth, a Filter is faster on the CPU and a Join on the GPU; from
 // then on, the reverse.
-func run(t *testing.T, p *Policy, obey bool) (history []string) {
+func run(t *testing.T, p *Policy, obey bool, changes ...func(*sdk.PlaceRequest)) (history []string) {
 	var outcomes []sdk.PlaceOutcome
 	for batch := range 6 {
 		r := sdktest.Chain(1000, "Scan", "Filter", "Join", "Sink")
 		r.Given, r.Time, r.Outcomes = false, time.Duration(batch)*time.Second, outcomes
+		for _, change := range changes {
+			change(r)
+		}
 		placed, err := p.Place(r)
 		if err != nil {
 			t.Fatal(err)
@@ -60,4 +64,24 @@ func TestGivenSecondsAreItsProfileAndTransfersAreIgnored(t *testing.T) {
 	copy(r.Seconds.Operators, []float64{0, 0, 2, 1, 1, 5, 2, 1, 0, 0})
 	r.Seconds.Edges[r.EdgeCell(2, 0, 1)] = 100
 	expect(t, []string{sdktest.Place(t, sdktest.New[Policy](t), r)}, "cpu cpu cpu gpu0 cpu")
+}
+
+func TestProfilingWaitsUntilItMayExplore(t *testing.T) {
+	got := run(t, sdktest.New[Policy](t), true, func(r *sdk.PlaceRequest) { r.NoExploring = r.Time < 3*time.Second })
+	expect(t, got, "cpu/cpu", "cpu/cpu", "cpu/cpu", "cpu/cpu", "gpu/gpu", "gpu/cpu")
+}
+
+func TestOperatorsThatAreTimedTogetherMoveTogether(t *testing.T) {
+	for _, asGroup := range []bool{true, false} {
+		got := run(t, sdktest.New[Policy](t), true, func(r *sdk.PlaceRequest) {
+			for i := range r.Outcomes {
+				o := &r.Outcomes[i]
+				o.OperatorSeconds, o.LatencySeconds = slices.Repeat([]float64{math.NaN()}, 4), float64(5-o.Devices[1])
+				if asGroup {
+					o.Groups, o.LatencySeconds = []sdk.OperatorGroup{{Operators: []int{1, 2}, Seconds: o.LatencySeconds}}, math.NaN()
+				}
+			}
+		})
+		expect(t, got[4:], "gpu/gpu", "gpu/gpu")
+	}
 }

@@ -27,7 +27,7 @@ requests for tests.
 
 from phost._clock import Card, CardJob, ClockRequest, Clocks, ClockSetting, Reading
 from phost._envelope import Proposal, Request
-from phost._place import PlaceOutcome, PlaceRequest
+from phost._place import OperatorGroup, PlaceOutcome, PlaceRequest
 from phost._plan import CPU, GPU, Device, Edge, Operator, Placement, Plan
 from phost._serve import serve
 from phost._settings import setting
@@ -44,6 +44,7 @@ __all__ = [
     "Device",
     "Edge",
     "Operator",
+    "OperatorGroup",
     "PlaceOutcome",
     "PlaceRequest",
     "Placement",

@@ -7,6 +7,15 @@ from phost._envelope import Request
 from phost._plan import Placement, Plan
 
 
+@dataclass(frozen=True)
+class OperatorGroup:
+    """One time for several operators, such as those of a stage."""
+
+    operators: Sequence[int]
+    seconds: float
+    """Includes moving their inputs, unless the outcome's `edge_seconds` has that."""
+
+
 @dataclass(frozen=True, kw_only=True)
 class PlaceOutcome:
     """A batch that ran. What was not measured is None."""
@@ -16,13 +25,15 @@ class PlaceOutcome:
     plan: Plan | None
     """The plan that ran, if this instance knows it."""
     chosen_by: str
-    """A policy's name, "fallback" or "engine"."""
+    """A policy's name, "fallback", "host" or "engine"."""
     rows: int | None
     devices: Sequence[int]
     """Per operator."""
     operator_seconds: Sequence[float | None]
     edge_seconds: Sequence[float | None]
     latency_seconds: float | None
+    groups: Sequence[OperatorGroup] = ()
+    """The operators that were timed together. Their own seconds are None."""
 
 
 @dataclass(kw_only=True)
@@ -49,6 +60,8 @@ class PlaceRequest(Request):
     """How many batches had run when the predicting model was trained."""
     explored_batches: int = 0
     """How many of those followed a proposal marked as exploring."""
+    no_exploring: bool = False
+    """An exploring proposal would not run: the job is only observed, or its budget is spent."""
 
     core_mhz: list[float | None]
     """Per device: the core clock that the predictions are for."""

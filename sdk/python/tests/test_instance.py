@@ -125,6 +125,7 @@ class HookTest(unittest.TestCase):
         return request.plan.all_on(phost.GPU)
 
     def test_a_request_arrives_whole(self):
+        group = {"operators": [0, 2], "seconds": 1.5}
         ran = {"rows": 9, "devices": [0, 1], "operator_seconds": [math.nan, 2], "edge_seconds": [3]}
         self.call(
             abi.OP_PLACE,
@@ -145,12 +146,13 @@ class HookTest(unittest.TestCase):
                 "edge_samples": [4, 5, 0, 6],
                 "trained_batches": 20,
                 "explored_batches": 2,
+                "no_exploring": True,
                 "core_mhz": [math.nan, 1200],
                 "memory_mhz": [math.nan, 810],
                 "max_power_w": 90,
                 "outcomes": [
                     {"sequence": 4, "shape_id": 7, "chosen_by": "me", "latency_seconds": 6, **ran},
-                    {"shape_id": 8, "latency_seconds": math.nan},
+                    {"shape_id": 8, "latency_seconds": math.nan, "groups": [group]},
                 ],
             },
         )
@@ -166,6 +168,7 @@ class HookTest(unittest.TestCase):
         self.assertEqual(plan.edges, (phost.Edge(0, 1, {(1, 0)}),))
         stranger = got.outcomes.pop()
         self.assertEqual((stranger.plan, stranger.latency_seconds), (None, None))
+        self.assertEqual(stranger.groups, (phost.OperatorGroup((0, 2), 1.5),))
         outcome = phost.PlaceOutcome(
             sequence=4,
             plan=plan,
@@ -192,6 +195,7 @@ class HookTest(unittest.TestCase):
             edge_samples=[[[4, 5], [0, 6]]],
             trained_batches=20,
             explored_batches=2,
+            no_exploring=True,
             core_mhz=[None, 1200],
             memory_mhz=[None, 810],
             power_w=[None, None],

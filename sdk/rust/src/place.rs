@@ -8,7 +8,7 @@ mod search;
 mod table;
 
 pub use plan::{Device, Edge, Operator, Plan};
-pub use request::{Outcome, Request};
+pub use request::{OperatorGroup, Outcome, Request};
 pub use table::Table;
 
 use crate::guest::Hook;

@@ -74,6 +74,7 @@ pub fn dag(
         samples: plan.allowed.map(|_| 0),
         trained_batches: 0,
         explored_batches: 0,
+        no_exploring: false,
         core_mhz: vec![None; devices.len()],
         memory_mhz: vec![None; devices.len()],
         power_w: vec![None; devices.len()],

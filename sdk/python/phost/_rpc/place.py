@@ -5,7 +5,7 @@ from itertools import compress, product
 from typing import TypeVar
 
 from phost._abi import place_pb2, policy_pb2
-from phost._place import PlaceOutcome, PlaceRequest
+from phost._place import OperatorGroup, PlaceOutcome, PlaceRequest
 from phost._plan import Device, Edge, Operator, Placement, Plan
 from phost._rpc.hook import Hook, decode_envelope
 from phost._rpc.unknown import unless_absent, unless_nan, unless_negative
@@ -44,6 +44,7 @@ def _request(request: policy_pb2.Request, plans: Mapping[int, Plan]) -> PlaceReq
         edge_samples=_split(_split(place.edge_samples, n), n),
         trained_batches=place.trained_batches,
         explored_batches=place.explored_batches,
+        no_exploring=place.no_exploring,
         core_mhz=_per_device(place.core_mhz, n),
         memory_mhz=_per_device(place.memory_mhz, n),
         power_w=_per_device(place.power_w, n),
@@ -63,6 +64,7 @@ def _outcome(outcome: place_pb2.PlaceOutcome, plans: Mapping[int, Plan]) -> Plac
         operator_seconds=tuple(map(unless_nan, outcome.operator_seconds)),
         edge_seconds=tuple(map(unless_nan, outcome.edge_seconds)),
         latency_seconds=unless_nan(outcome.latency_seconds),
+        groups=tuple(OperatorGroup(tuple(g.operators), g.seconds) for g in outcome.groups),
     )
 
 

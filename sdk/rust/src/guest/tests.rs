@@ -106,6 +106,7 @@ fn scan_and_join(shape_id: u64) -> Request {
         edge_samples: vec![5, 6, 7, 8],
         trained_batches: 20,
         explored_batches: 10,
+        no_exploring: true,
         core_mhz: vec![f64::NAN, 1200.0],
         memory_mhz: vec![f64::NAN, 810.0],
         max_power_w: Some(90.0),
@@ -231,6 +232,7 @@ fn a_request_reaches_the_policy_whole() {
         operator_seconds: vec![f64::NAN, 3.0],
         edge_seconds: vec![0.0],
         latency_seconds: 3.5,
+        groups: vec![abi::OperatorGroup { operators: vec![0], seconds: 0.5 }],
     });
     let mut guest = probe();
     ask(&mut guest, Op::Place, request);
@@ -239,7 +241,7 @@ fn a_request_reaches_the_policy_whole() {
     assert_eq!((r.call.sequence, r.call.time.as_secs(), r.call.seed), (7, 2, 99));
     assert_eq!((r.call.features["skew"], &*r.call.notes["clock"]), (1.5, &[42][..]));
     assert_eq!((r.rows, r.estimated, r.given), (None, true, false));
-    assert_eq!((r.trained_batches, r.explored_batches), (20, 10));
+    assert_eq!((r.trained_batches, r.explored_batches, r.no_exploring), (20, 10, true));
     assert_eq!((r.samples[(1, 0)], r.samples[(0, 1, 0)]), (3, 7));
     assert_eq!((r.price(&[0, 1]), r.price(&[0, 0])), (Some(5.25), None));
     assert_eq!((&*r.plan.devices[1].name, &*r.plan.operators[1].kind), ("gpu0", "Join"));
@@ -257,6 +259,7 @@ fn a_request_reaches_the_policy_whole() {
     assert_eq!((&*ran.devices, ran.latency_seconds), (&[0, 1][..], Some(3.5)));
     assert_eq!(ran.operator_seconds, [None, Some(3.0)]);
     assert_eq!(ran.edge_seconds, [Some(0.0)]);
+    assert_eq!((&*ran.groups[0].operators, ran.groups[0].seconds), (&[0][..], 0.5));
     assert!(Rc::ptr_eq(ran.plan.as_ref().unwrap(), &r.plan));
 }
 

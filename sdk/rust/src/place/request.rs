@@ -28,6 +28,9 @@ pub struct Request {
     pub trained_batches: u64,
     /// How many of those followed a proposal that was marked as exploring.
     pub explored_batches: u64,
+    /// A proposal marked as exploring would not run: the job is only observed, or has spent its
+    /// budget for now.
+    pub no_exploring: bool,
     /// Per device: the core clock that the `seconds` are for.
     pub core_mhz: Vec<Option<f64>>,
     /// Per device: the memory clock that they are for.
@@ -51,7 +54,7 @@ pub struct Outcome {
     pub sequence: Option<u64>,
     /// The plan that ran, if this instance knows it.
     pub plan: Option<Rc<Plan>>,
-    /// A policy's name, `fallback`, or `engine` if the engine overruled the host.
+    /// A policy's name, `fallback`, `host`, or `engine` if the engine overruled the host.
     pub chosen_by: String,
     /// The real size.
     pub rows: Option<u64>,
@@ -63,6 +66,18 @@ pub struct Outcome {
     pub edge_seconds: Vec<Option<f64>>,
     /// The latency of the whole batch.
     pub latency_seconds: Option<f64>,
+    /// The operators that were timed together. Their own seconds are `None`.
+    pub groups: Vec<OperatorGroup>,
+}
+
+/// One time for several operators, such as those of a stage.
+#[derive(Clone, Debug, Default, PartialEq)]
+#[non_exhaustive]
+pub struct OperatorGroup {
+    /// Indices into the plan's operators.
+    pub operators: Vec<usize>,
+    /// Includes moving their inputs, unless the outcome's `edge_seconds` has that.
+    pub seconds: f64,
 }
 
 impl Request {
@@ -97,6 +112,7 @@ impl Request {
             samples: Table::new(devices, place.operator_samples, place.edge_samples),
             trained_batches: place.trained_batches,
             explored_batches: place.explored_batches,
+            no_exploring: place.no_exploring,
             core_mhz: per_device(place.core_mhz),
             memory_mhz: per_device(place.memory_mhz),
             power_w: per_device(place.power_w),
@@ -118,6 +134,14 @@ impl Outcome {
             operator_seconds: known(message.operator_seconds),
             edge_seconds: known(message.edge_seconds),
             latency_seconds: unless_nan(message.latency_seconds),
+            groups: message.groups.into_iter().map(OperatorGroup::decode).collect(),
         }
+    }
+}
+
+impl OperatorGroup {
+    fn decode(message: abi::OperatorGroup) -> Self {
+        let operators = message.operators.into_iter().map(|operator| operator as usize).collect();
+        Self { operators, seconds: message.seconds }
     }
 }
