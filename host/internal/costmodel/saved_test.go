@@ -1,0 +1,107 @@
+package costmodel
+
+import (
+	"bytes"
+	"errors"
+	"math/rand/v2"
+	"reflect"
+	"slices"
+	"testing"
+	"time"
+)
+
+func must[T any](v T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return v
+}
+
+func TestALoadedTeacherPredictsAndGoesOnAsTheSavedOneDoes(t *testing.T) {
+	options := Options{Every: 500 * time.Second, Inline: true}
+	s, twin := newStream(t, options), newStream(t, options)
+	s.coreMHz = 1410
+	s.feed(400, 1, onCPU, onGPU)
+	s.feedGroups(200, s.anyPair)
+	s.feed(300, 3, onCPU) // these push out some of what the model was trained on
+	if err := twin.Load(s.Save()); err != nil {
+		t.Fatal(err)
+	}
+	compare := func(batches, explored uint64) {
+		t.Helper()
+		sites := []Site{onCPU, onGPU, stage(1, "gpu"), stage(3, "cpu")}
+		for rows := 1.0; rows < 1e6; rows *= 3 {
+			if got, want := twin.Student().Predict(sites, s.at(rows)), s.Student().Predict(sites, s.at(rows)); !slices.Equal(got, want) {
+				t.Fatalf("at %v rows: got %v, want %v", rows, got, want)
+			}
+		}
+		if got := twin.Student().Counts; got != (Counts{batches, explored}) || !bytes.Equal(twin.Save(), s.Save()) {
+			t.Errorf("it has counted %+v, or saves something else", got)
+		}
+	}
+	compare(500, 100)
+	twin.now, twin.coreMHz, twin.schedule = s.now, s.coreMHz, s.schedule
+	for _, each := range []*stream{s, twin} {
+		each.random = rand.New(rand.NewPCG(3, 4))
+		each.feedGroups(100, each.anyPair)
+	}
+	compare(1000, 300)
+	t.Logf("%d samples take %d bytes", s.window.size, len(s.Save()))
+}
+
+func TestSamplesAreSavedBeforeThereIsAModel(t *testing.T) {
+	s, twin := newStream(t, Options{Every: time.Hour}), newStream(t, Options{Every: time.Hour})
+	s.feed(5, 1, onCPU)
+	if err := twin.Load(s.Save()); err != nil || twin.Student() != nil || !reflect.DeepEqual(twin.window, s.window) || twin.counts.Batches != 5 {
+		t.Errorf("got %v, with %d samples of %d batches", err, twin.window.size, twin.counts.Batches)
+	}
+}
+
+func smallSave() []byte {
+	s := &stream{Teacher: NewTeacher(Options{Every: 6 * time.Second, Inline: true}), random: rand.New(rand.NewPCG(1, 2))}
+	defer s.Close()
+	s.feed(3, 1, onCPU, onGPU)
+	s.feedGroups(4, s.anyPair)
+	return s.Save()
+}
+
+func TestDamageIsToldFromANewerFormat(t *testing.T) {
+	s, data := newStream(t, Options{}), smallSave()
+	body := must(unframe(data))
+	for i := range data {
+		flipped := slices.Clone(data)
+		flipped[i] ^= 0x10
+		for _, damaged := range [][]byte{flipped, data[:i], frame(formatVersion, body[:min(i, len(body)-1)])} {
+			if err := s.Load(damaged); err == nil || errors.Is(err, ErrNewer) {
+				t.Fatalf("damaged at byte %d: got %v", i, err)
+			}
+		}
+	}
+	if err := s.Load(frame(formatVersion+1, []byte("anything"))); !errors.Is(err, ErrNewer) {
+		t.Errorf("got %v", err)
+	}
+	if s.Student() != nil || s.window.size > 0 {
+		t.Error("a refused load left something")
+	}
+}
+
+// FuzzLoad frames its input, since no fuzzer gets past a checksum.
+func FuzzLoad(f *testing.F) {
+	f.Add(must(unframe(smallSave())))
+	f.Fuzz(func(t *testing.T, body []byte) {
+		s := newStream(t, Options{Every: time.Second, Inline: true})
+		if _, err := decode(body); err != nil {
+			return
+		}
+		if err := s.Load(frame(formatVersion, body)); err != nil {
+			t.Fatalf("it decodes, but does not load: %v", err)
+		}
+		if _, err := decode(must(unframe(s.Save()))); err != nil {
+			t.Fatalf("it saves what it cannot read: %v", err)
+		}
+		s.feed(1, 1, onCPU, onGPU)
+		if s.Work().Trainings != 1 {
+			t.Fatal("it cannot be trained further")
+		}
+	})
+}
