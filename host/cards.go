@@ -14,17 +14,34 @@ type governedCard struct {
 	station *pipeline.Station
 }
 
-// govern puts a card under the clock policy. No job may be attached yet.
+// govern puts a bench's card under the clock policy. No job may be attached yet.
 func (h *Host) govern(card gpuio.Card, o clock.Options) governedCard {
 	uuid := card.Info().UUID
-	station := h.open(clock.Hook, uuid)
+	station := h.open(clock.Hook, uuid, "")
 	o.Log = h.config.Log
 	governed := governedCard{clock.NewGovernor(card, station, o), uuid, station}
 	h.cards = append(h.cards, governed)
 	return governed
 }
 
+// openLent seats the clock policy for a card that an agent lends.
+func (h *Host) openLent(uuid string) (*pipeline.Station, func()) {
+	h.seating.RLock()
+	defer h.seating.RUnlock()
+	meter, release := h.deployed.metrics.Card(uuid)
+	station := h.open(clock.Hook, uuid, "", meter)
+	return station, func() {
+		h.seating.RLock()
+		defer h.seating.RUnlock()
+		h.shut(station)
+		release()
+	}
+}
+
 func (h *Host) card(uuid string) *clock.Governor {
+	if h.deployed != nil {
+		return h.deployed.fleet.Governor(uuid)
+	}
 	for _, c := range h.cards {
 		if c.uuid == uuid {
 			return c.Governor
@@ -33,11 +50,9 @@ func (h *Host) card(uuid string) *clock.Governor {
 	return nil
 }
 
-// tick makes each card's clock decision.
+// tick makes the clock decision of each of a bench's cards.
 func (h *Host) tick(now time.Duration) {
 	for _, c := range h.cards {
-		c.Tick(now, h.currentLimits())
+		c.Tick(now, h.termsOf("").Limits)
 	}
 }
-
-func (h *Host) currentLimits() pipeline.Limits { return *h.limits.Load() }

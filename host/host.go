@@ -2,20 +2,22 @@
 // reports what ran, and detaches; the host keeps the models, asks the policies,
 // checks what they propose, and falls back when they fail.
 //
-// [Run] drives a host with a built-in workload.
+// [New] makes a host that acts at once and keeps nothing. [Deploy] makes one for
+// production, and [Serve] puts that on the network. [Run] drives a host with a
+// built-in workload.
 package host
 
 import (
 	"context"
-	"crypto/rand"
-	"errors"
 	"sync"
 	"sync/atomic"
 	"time"
 
 	"github.com/phost-project/phost/abi/engine"
+	"github.com/phost-project/phost/host/internal/lineup"
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/host/internal/record"
+	"github.com/phost-project/phost/host/internal/rollout"
 	"github.com/phost-project/phost/host/internal/supervise"
 	"github.com/phost-project/phost/internal/badinput"
 )
@@ -31,16 +33,24 @@ const Fallback = supervise.Fallback
 type Host struct {
 	config   Config
 	loader   *supervise.Loader
-	roster   *roster
-	limits   atomic.Pointer[pipeline.Limits]
-	cards    []governedCard   // fixed before any job attaches
+	lineup   atomic.Pointer[lineup.Lineup]
+	terms    atomic.Pointer[func(job string) rollout.Terms]
+	cards    []governedCard   // a bench's, fixed before any job attaches
 	recorder *record.Recorder // or nil
 	watcher  *watcher         // or nil
+	deployed *deployment      // or nil
 
-	mu     sync.RWMutex
-	jobs   map[string]*job
-	closed bool
-	busy   sync.WaitGroup // jobs that are attaching or detaching
+	// seating is held for reading while a job or a card comes or goes, and for
+	// writing to change them all. Decisions never take it.
+	seating sync.RWMutex
+
+	mu       sync.RWMutex
+	jobs     map[string]*job   // by id: those that take requests
+	named    map[string][]*job // by name, oldest first: also those that are coming or going
+	attaches int               // so far
+	count    int               // of named
+	stations map[*pipeline.Station]string
+	closed   bool
 }
 
 // New loads the policies. Compiled modules are kept in $PHOST_CACHE, or else in
@@ -63,27 +73,38 @@ func load(c Config) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{config: c, loader: loader, jobs: map[string]*job{}}
-	h.limits.Store(new(pipeline.Limits))
-	if h.roster, err = loadRoster(loader, c.Policies, c.Shadows); err != nil {
+	return loadLineup(c, lineup.Spec{Loader: *loader, Hooks: servedHooks, Policies: c.Policies, Shadows: c.Shadows})
+}
+
+func loadLineup(c Config, spec lineup.Spec) (*Host, error) {
+	l, err := lineup.Load(spec, nil)
+	if err != nil {
 		return nil, err
 	}
+	h := &Host{config: c, loader: &spec.Loader, jobs: map[string]*job{}, named: map[string][]*job{}, stations: map[*pipeline.Station]string{}}
+	h.lineup.Store(l)
+	h.setLimits(pipeline.Limits{})
 	return h, nil
+}
+
+func (h *Host) termsOf(job string) rollout.Terms { return (*h.terms.Load())(job) }
+
+// setLimits gives every job the terms of a bench.
+func (h *Host) setLimits(limits pipeline.Limits) {
+	h.terms.Store(new(func(string) rollout.Terms { return rollout.Unbounded(limits) }))
 }
 
 // start begins the record, with the given settings, and the watch.
 func (h *Host) start(settings map[string]any) (err error) {
 	c := h.config
-	if c.Watch && len(h.roster.files()) == 0 {
+	if c.Watch && len(h.roster().Files()) == 0 {
 		return badinput.Errorf("there is nothing to watch: every policy is compiled in; give a file, such as dyno.wasm")
 	}
 	if c.Record != "" {
 		if h.recorder, err = record.Create(c.Record, record.Options{Wait: c.Simulate, Log: c.Log}); err != nil {
 			return err
 		}
-		h.recorder.Fact("phost", Version())
-		h.recorder.Fact("started", time.Now().UTC().Format(time.RFC3339))
-		h.recorder.Fact("settings", settings)
+		h.beginRecord(settings)
 	}
 	if c.Watch {
 		h.watcher = h.watch()
@@ -91,49 +112,28 @@ func (h *Host) start(settings map[string]any) (err error) {
 	return nil
 }
 
-// open seats a hook's policy and its shadows for one subject.
-func (h *Host) open(hook *pipeline.Hook, subject string) *pipeline.Station {
-	c := h.config
-	options := pipeline.Options{Subject: subject, Seed: c.Seed, Repeatable: c.Simulate, Shadows: h.roster.shadowsOf(hook.Op), Log: c.Log}
-	if h.recorder != nil {
-		options.Recorder = h.recorder
-	}
-	return pipeline.Open(hook, &h.roster.liveAt(hook.Op).Member, options)
+func (h *Host) beginRecord(settings any) {
+	h.recorder.Fact("phost", Version())
+	h.recorder.Fact("started", time.Now().UTC().Format(time.RFC3339))
+	h.recorder.Fact("settings", settings)
 }
 
-// Attach starts a job, with its own model and its own instances of the policies.
-func (h *Host) Attach(_ context.Context, r *engine.AttachRequest) (*engine.AttachResponse, error) {
-	h.mu.RLock()
-	closed := h.closed
-	if !closed {
-		h.busy.Add(1)
-		defer h.busy.Done()
+// event tells the record, if there is one, what happened to a policy or a job.
+func (h *Host) event(kind, source, message string) {
+	if h.recorder != nil {
+		h.recorder.Event(kind, source, message)
 	}
-	h.mu.RUnlock()
-	if closed {
-		return nil, errClosed
-	}
-	// Starting instances takes a while, and must not hold up other jobs.
-	j, id := h.newJob(r.GetName()), rand.Text()
-
-	h.mu.Lock()
-	defer h.mu.Unlock()
-	if h.closed {
-		j.close()
-		return nil, errClosed
-	}
-	h.jobs[id] = j
-	return &engine.AttachResponse{Job: id}, nil
 }
 
 // Decide answers a hook's question. A policy's fault is no error: the response is
-// then the fallback's, and says so.
+// then the fallback's, and says so. A repeated request for one batch and plan gets the
+// first answer again.
 func (h *Host) Decide(_ context.Context, r *engine.DecideRequest) (*engine.DecideResponse, error) {
 	j, err := h.enter(r.GetJob())
 	if err != nil {
 		return nil, err
 	}
-	defer j.calls.Done()
+	defer j.leave()
 	return j.decide(r)
 }
 
@@ -143,31 +143,12 @@ func (h *Host) Report(_ context.Context, r *engine.ReportRequest) (*engine.Repor
 	if err != nil {
 		return nil, err
 	}
-	defer j.calls.Done()
-	if err := j.report(r); err != nil {
-		return nil, err
-	}
-	return new(engine.ReportResponse), nil
+	defer j.leave()
+	return j.report(r)
 }
 
-// Detach waits for a job's calls, and frees its model and its instances.
-func (h *Host) Detach(_ context.Context, r *engine.DetachRequest) (*engine.DetachResponse, error) {
-	h.mu.Lock()
-	j := h.jobs[r.GetJob()]
-	delete(h.jobs, r.GetJob())
-	if j != nil {
-		h.busy.Add(1)
-		defer h.busy.Done()
-	}
-	h.mu.Unlock()
-	if j == nil {
-		return nil, errNoJob
-	}
-	j.close()
-	return new(engine.DetachResponse), nil
-}
-
-// Close detaches every job, unloads the policies and finishes the record.
+// Close detaches every job, unloads the policies and finishes the record. It does not
+// return before a deployment's models are saved.
 func (h *Host) Close() { h.close(nil) }
 
 // close calls conclude, unless that is nil, when all else has stopped. What that
@@ -183,14 +164,21 @@ func (h *Host) close(conclude func(lost int) any) {
 	if h.watcher != nil {
 		h.watcher.stop()
 	}
+	if h.deployed != nil {
+		h.deployed.stop()
+		defer h.deployed.close()
+	}
+	var leaving sync.WaitGroup
 	for _, j := range jobs {
-		j.close()
+		leaving.Go(func() { h.dismiss(j) })
 	}
-	h.busy.Wait()
+	leaving.Wait()
+	h.seating.Lock() // for the jobs that were coming or going already
 	for _, c := range h.cards {
-		c.station.Close()
+		h.shut(c.station)
 	}
-	h.roster.close()
+	h.lineup.Load().Release(nil)
+	h.seating.Unlock()
 
 	var summary any
 	lost := 0
@@ -202,20 +190,3 @@ func (h *Host) close(conclude func(lost int) any) {
 		summary = conclude(lost)
 	}
 }
-
-// enter returns a job, which stays open until its calls are Done.
-func (h *Host) enter(id string) (*job, error) {
-	h.mu.RLock()
-	defer h.mu.RUnlock()
-	j := h.jobs[id]
-	if j == nil {
-		return nil, errNoJob
-	}
-	j.calls.Add(1)
-	return j, nil
-}
-
-var (
-	errNoJob  = badinput.Errorf("no such job is attached; attach, and use the id that comes back")
-	errClosed = errors.New("the host is closed")
-)

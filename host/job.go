@@ -3,6 +3,7 @@ package host
 import (
 	"math"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/phost-project/phost/abi"
@@ -11,30 +12,64 @@ import (
 	"github.com/phost-project/phost/host/internal/costmodel"
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/host/internal/place"
+	"github.com/phost-project/phost/host/internal/rollout"
 	"github.com/phost-project/phost/host/internal/train"
 	"github.com/phost-project/phost/internal/badinput"
 )
 
 // A job is one attachment: it hands each request to its hook.
 type job struct {
-	host     *Host
-	name     string
-	attached time.Time
+	host          *Host
+	name, subject string
+	serial        int
+	attached      time.Time
+
 	calls    sync.WaitGroup
+	inFlight atomic.Int32
+	lastUsed atomic.Int64 // as a time since attached
+	terms    atomic.Pointer[knownTerms]
 
 	teacher  *costmodel.Teacher
+	saved    uint64 // the teacher's revision; guarded by the keeper's lock
 	stations []*pipeline.Station
 	place    *place.Job
 	train    *train.Job
+	release  func() // its metrics
 }
 
-func (h *Host) newJob(name string) *job {
-	c := h.config
-	j := &job{host: h, name: name, attached: time.Now(), teacher: costmodel.NewTeacher(costmodel.Options{Every: c.TrainEvery, Inline: c.Simulate})}
-	j.stations = []*pipeline.Station{h.open(place.Hook, name), h.open(train.Hook, name)}
-	j.place = place.NewJob(j.stations[0], j.teacher, place.Surroundings{Card: h.card, Limits: h.currentLimits})
+// knownTerms save working a job's terms out for each request.
+type knownTerms struct {
+	source *func(string) rollout.Terms
+	rollout.Terms
+}
+
+// start seats the job's policies.
+func (j *job) start() {
+	h := j.host
+	var meters []pipeline.Recorder
+	if j.release = func() {}; h.deployed != nil {
+		var meter pipeline.Recorder
+		meter, j.release = h.deployed.metrics.Subject(j.name)
+		meters = append(meters, meter)
+	}
+	j.stations = []*pipeline.Station{h.open(place.Hook, j.subject, j.name, meters...), h.open(train.Hook, j.subject, j.name, meters...)}
+	j.place = place.NewJob(j.stations[0], j.teacher, place.Surroundings{Card: h.card, Terms: j.currentTerms})
 	j.train = train.NewJob(j.stations[1], j.teacher)
-	return j
+}
+
+func (j *job) currentTerms() rollout.Terms {
+	known, source := j.terms.Load(), j.host.terms.Load()
+	if known == nil || known.source != source {
+		known = &knownTerms{source, (*source)(j.name)}
+		j.terms.Store(known)
+	}
+	return known.Terms
+}
+
+func (j *job) clockTerms() clock.Terms {
+	terms := j.currentTerms()
+	mayExplore, _ := j.place.Budget()
+	return clock.Terms{Limits: terms.Limits, Acting: terms.Acting, MayExplore: mayExplore}
 }
 
 const maxFeatures = 256
@@ -44,45 +79,59 @@ func (j *job) decide(r *engine.DecideRequest) (*engine.DecideResponse, error) {
 	if err != nil {
 		return nil, err
 	}
-	if len(r.Features) > maxFeatures {
-		return nil, badinput.Errorf("the request has %d features; the limit is %d", len(r.Features), maxFeatures)
+	if err := checkFeatures(r.Features); err != nil {
+		return nil, err
 	}
 	if r.GetPlace() == nil {
 		return nil, errNoHook
 	}
-	placed, d, err := j.place.Decide(r.GetPlace(), pipeline.Question{Time: now, Batch: r.Batch, Features: r.Features})
+	return j.place.Decide(r.GetPlace(), pipeline.Question{Time: now, Batch: r.Batch, Features: r.Features})
+}
+
+func checkFeatures(features map[string]float64) error {
+	if len(features) > maxFeatures {
+		return badinput.Errorf("the request has %d features; the limit is %d", len(features), maxFeatures)
+	}
+	for name := range features {
+		if len(name) > maxNameBytes {
+			return badinput.Errorf("feature %.40q: a name has at most %d bytes", name, maxNameBytes)
+		}
+	}
+	return nil
+}
+
+func (j *job) report(r *engine.ReportRequest) (*engine.ReportResponse, error) {
+	now, err := j.streamTime(r.TimeSeconds)
 	if err != nil {
 		return nil, err
 	}
-	return &engine.DecideResponse{
-		ChosenBy: d.ChosenBy, Reason: d.Action.Reason, Exploring: d.Action.Exploring, Approximate: d.Action.Approximate,
-		Hook: &engine.DecideResponse_Place{Place: placed},
-	}, nil
-}
-
-func (j *job) report(r *engine.ReportRequest) error {
-	now, err := j.streamTime(r.TimeSeconds)
-	if err != nil {
-		return err
-	}
 	if r.GetPlace() == nil {
-		return errNoHook
+		return nil, errNoHook
 	}
 	ran, err := j.place.Report(r.GetPlace(), r.Batch, now)
 	if err != nil {
-		return err
+		return nil, err
 	}
+	if !ran.Repeated {
+		j.passOn(ran, r.Batch, now)
+	}
+	return &engine.ReportResponse{Repeated: ran.Repeated}, nil
+}
+
+// passOn tells the clock and train hooks of a batch.
+func (j *job) passOn(ran place.Ran, batch uint64, now time.Duration) {
 	settled := true
 	for _, card := range ran.Cards {
-		card.Observe(clock.Batch{Job: j.name, Rows: float64(ran.Rows), LatencySeconds: ran.LatencySeconds, InitialTrainingOver: ran.InitialTrainingOver})
+		card.Observe(clock.Batch{
+			Job: j.subject, Rows: float64(ran.Rows), LatencySeconds: ran.LatencySeconds, InitialTrainingOver: ran.InitialTrainingOver, Terms: j.clockTerms,
+		})
 		settled = settled && card.State().Settled
 	}
-	limits := j.host.currentLimits()
+	limits := j.currentTerms().Limits
 	j.train.Decide(&abi.TrainRequest{
 		Loss: ran.Loss, LatencySeconds: ran.LatencySeconds, Rows: ran.Rows, InitialTrainingOver: ran.InitialTrainingOver, ClocksSettled: settled,
 		MaxLatencySeconds: limits.LatencySeconds, MaxPowerW: limits.PowerW,
-	}, r.Batch, now)
-	return nil
+	}, batch, now)
 }
 
 var errNoHook = badinput.Errorf("the request names no hook; set place")
@@ -98,13 +147,17 @@ func (j *job) streamTime(seconds *float64) (time.Duration, error) {
 	return time.Duration(*seconds * float64(time.Second)), nil
 }
 
+// close follows the last call.
 func (j *job) close() {
-	j.calls.Wait()
 	j.teacher.Close()
 	for _, c := range j.host.cards {
-		c.Forget(j.name)
+		c.Forget(j.subject)
+	}
+	if d := j.host.deployed; d != nil {
+		d.fleet.Forget(j.subject)
 	}
 	for _, s := range j.stations {
-		s.Close()
+		j.host.shut(s)
 	}
+	j.release()
 }

@@ -1,12 +1,11 @@
 package host
 
 import (
-	"math"
-	"strconv"
 	"strings"
 	"time"
 
 	"github.com/phost-project/phost/host/internal/pipeline"
+	"github.com/phost-project/phost/host/internal/rollout"
 	"github.com/phost-project/phost/internal/badinput"
 )
 
@@ -29,24 +28,18 @@ func (t timetable) at(now time.Duration) (value *float64) {
 
 type timetables struct{ latency, power timetable }
 
-func (t timetables) at(now time.Duration) *pipeline.Limits {
-	return &pipeline.Limits{LatencySeconds: t.latency.at(now), PowerW: t.power.at(now)}
+func (t timetables) at(now time.Duration) pipeline.Limits {
+	return pipeline.Limits{LatencySeconds: t.latency.at(now), PowerW: t.power.at(now)}
 }
 
 func parseLimits(maxLatency, maxPower string) (t timetables, err error) {
-	t.latency, err = parseTimetable("--max-latency", maxLatency, "a duration such as 32ms", func(text string) (float64, error) {
-		d, err := time.ParseDuration(text)
-		return d.Seconds(), err
-	})
-	if err == nil {
-		t.power, err = parseTimetable("--max-power", maxPower, "watts, such as 80W", func(text string) (float64, error) {
-			return strconv.ParseFloat(strings.TrimRight(text, "Ww"), 64)
-		})
+	if t.latency, err = parseTimetable("--max-latency", maxLatency, rollout.ParseLatency); err == nil {
+		t.power, err = parseTimetable("--max-power", maxPower, rollout.ParsePower)
 	}
 	return t, err
 }
 
-func parseTimetable(flag, text, want string, parse func(string) (float64, error)) (t timetable, err error) {
+func parseTimetable(flag, text string, parse func(flag, text string) (*float64, error)) (t timetable, err error) {
 	if text == "" {
 		return nil, nil
 	}
@@ -59,11 +52,8 @@ func parseTimetable(flag, text, want string, parse func(string) (float64, error)
 		if err != nil || l.from < 0 || len(t) > 0 && l.from <= t[len(t)-1].from {
 			return nil, badinput.Errorf("%s is %q; after the first limit, each needs a later stream time, as in LIMIT,LIMIT@30m", flag, text)
 		}
-		if value != "none" {
-			x, err := parse(value)
-			if l.value = &x; err != nil || !(x > 0) || math.IsInf(x, 0) {
-				return nil, badinput.Errorf("%s is %q; give %s, above zero", flag, value, want)
-			}
+		if l.value, err = parse(flag, value); err != nil {
+			return nil, err
 		}
 		t = append(t, l)
 	}

@@ -71,11 +71,11 @@ func Pick(ctx context.Context, c PickConfig) (*Picked, error) {
 		return nil, err
 	}
 	defer h.Close()
-	member := h.roster.liveAt(abi.Op_OP_CLOCK)
-	if member.standIn {
+	member := h.roster().Live(abi.Op_OP_CLOCK)
+	if member.StandIn {
 		return nil, badinput.Errorf("%s does not have the clock hook", c.Policies[len(c.Policies)-1])
 	}
-	card, fixed := newTableCard(c.Table, points), *limits.at(math.MaxInt64)
+	card, fixed := newTableCard(c.Table, points), limits.at(math.MaxInt64)
 	governor := h.govern(card, clock.Options{})
 
 	// A policy may take its time, but not for ever.

@@ -36,7 +36,7 @@ func Run(ctx context.Context, c RunConfig) (_ *Summary, err error) {
 	}
 	defer h.Close()
 	usual := clocksDuration
-	if h.roster.liveAt(abi.Op_OP_CLOCK).standIn {
+	if h.roster().Live(abi.Op_OP_CLOCK).StandIn {
 		usual = defaultDuration
 	}
 	w, err := openWorkload(&c, usual)
@@ -92,9 +92,9 @@ func (h *Host) drive(ctx context.Context, w *openedWorkload, c RunConfig, limits
 	}
 	j := h.jobs[attached.Job]
 	stations := h.stationsOf(j)
-	h.limits.Store(limits.at(0))
+	h.setLimits(limits.at(0))
 	between := func(now time.Duration) error {
-		h.limits.Store(limits.at(now))
+		h.setLimits(limits.at(now))
 		h.tick(now)
 		if c.Progress != nil {
 			c.Progress(now, c.Duration)

@@ -7,6 +7,7 @@ import (
 	"os"
 	"time"
 
+	"github.com/phost-project/phost/host/internal/lineup"
 	"github.com/phost-project/phost/host/internal/supervise"
 	"github.com/phost-project/phost/plugins"
 )
@@ -24,7 +25,7 @@ type watcher struct {
 }
 
 type watchedFile struct {
-	*member
+	*lineup.Member
 	seen    fs.FileInfo // at the last look; nil if it was not there
 	changed bool        // since it was last read
 }
@@ -32,8 +33,8 @@ type watchedFile struct {
 func (h *Host) watch() *watcher {
 	w := &watcher{host: h, quit: make(chan struct{}), done: make(chan struct{})}
 	var files []*watchedFile
-	for _, m := range h.roster.files() {
-		files = append(files, &watchedFile{member: m})
+	for _, m := range h.roster().Files() {
+		files = append(files, &watchedFile{Member: m})
 		h.config.Log.Info("watching "+m.Policy().Path, "policy", m.Policy().Name)
 	}
 	go func() {
@@ -48,7 +49,7 @@ func (h *Host) watch() *watcher {
 			}
 			for _, f := range files {
 				if f.settled() {
-					w.reload(f.member)
+					w.reload(f.Member)
 				}
 			}
 		}
@@ -77,7 +78,7 @@ func (f *watchedFile) settled() bool {
 	return changed
 }
 
-func (w *watcher) reload(m *member) {
+func (w *watcher) reload(m *lineup.Member) {
 	old := m.Policy()
 	code, err := w.host.loader.Read(old.Source, old.Path)
 	if err == nil && code.SHA256 == old.SHA256 {
@@ -98,12 +99,10 @@ func (w *watcher) reload(m *member) {
 		errors.As(err, &fault)
 		log.Warn(message, "policy", old.Name, "stack", fault.Stack)
 	}
-	if w.host.recorder != nil {
-		w.host.recorder.Event(kind, old.Source, message)
-	}
+	w.host.event(kind, old.Source, message)
 }
 
-func (w *watcher) swap(m *member, code supervise.Code) error {
+func (w *watcher) swap(m *lineup.Member, code supervise.Code) error {
 	// Whoever may replace a sandboxed policy must not gain more by it.
 	if m.Policy().Runtime != supervise.Process && code.Runtime == supervise.Process {
 		return fmt.Errorf("%s: it was a Wasm module, and is now a program", code.Source)
@@ -112,7 +111,7 @@ func (w *watcher) swap(m *member, code supervise.Code) error {
 	if err != nil {
 		return err
 	}
-	if err := m.Swap(next, m.hooks); err != nil {
+	if err := m.Swap(next, m.Hooks); err != nil {
 		return fmt.Errorf("%s: %w", code.Source, err)
 	}
 	return nil

@@ -18,6 +18,15 @@ import (
 
 const readsFilesKey = "reads-files"
 
+// holdsPathKey marks a flag whose value is always a path, which need not exist yet.
+const holdsPathKey = "holds-path"
+
+func holdsPath(f *pflag.FlagSet, names ...string) {
+	for _, name := range names {
+		f.Lookup(name).Annotations = map[string][]string{holdsPathKey: nil}
+	}
+}
+
 // readsFiles marks flags whose values may name files, which a configuration file
 // looks for beside itself first.
 func readsFiles(f *pflag.FlagSet, names ...string) {
@@ -26,9 +35,16 @@ func readsFiles(f *pflag.FlagSet, names ...string) {
 	}
 }
 
+// A section is a list of tables in a configuration file, such as [[job]], that no flag
+// stands for. Add returns the flags that the next table's keys are.
+type section struct {
+	key string
+	add func() *pflag.FlagSet
+}
+
 // applyConfig gives each flag that is not on the command line its value from a
 // TOML file. The keys are the flags' names, so the two cannot drift apart.
-func applyConfig(flags *pflag.FlagSet, path string, stdin io.Reader) error {
+func applyConfig(flags *pflag.FlagSet, path string, stdin io.Reader, sections ...section) error {
 	text, err := strict.ReadFile(path, stdin)
 	if err != nil {
 		return err
@@ -37,18 +53,52 @@ func applyConfig(flags *pflag.FlagSet, path string, stdin io.Reader) error {
 	if err := strict.TOML(path, text, &values); err != nil {
 		return err
 	}
+	if err := applyTable(flags, values, filepath.Dir(path), sections); err != nil {
+		return badinput.Errorf("%s: %w", path, err)
+	}
+	return nil
+}
+
+func applyTable(flags *pflag.FlagSet, values map[string]any, dir string, sections []section) error {
 	var valid []string
 	flags.VisitAll(func(f *pflag.Flag) {
 		if f.Name != "config" && f.Name != "help" {
 			valid = append(valid, strings.ReplaceAll(f.Name, "-", "_"))
 		}
 	})
+	for _, s := range sections {
+		valid = append(valid, s.key)
+	}
 	for _, key := range slices.Sorted(maps.Keys(values)) {
 		if !slices.Contains(valid, strings.ReplaceAll(key, "-", "_")) {
-			return fmt.Errorf("%s: %w", path, strict.Unknown("key", key, valid))
+			return strict.Unknown("key", key, valid)
 		}
-		if err := applyValue(flags.Lookup(strings.ReplaceAll(key, "_", "-")), values[key], filepath.Dir(path)); err != nil {
-			return badinput.Errorf("%s: %s: %w", path, key, err)
+		if i := slices.IndexFunc(sections, func(s section) bool { return s.key == key }); i >= 0 {
+			if err := sections[i].apply(values[key], dir); err != nil {
+				return err
+			}
+		} else if err := applyValue(flags.Lookup(strings.ReplaceAll(key, "_", "-")), values[key], dir); err != nil {
+			return fmt.Errorf("%s: %w", key, err)
+		}
+	}
+	return nil
+}
+
+func (s section) apply(value any, dir string) error {
+	tables, ok := value.([]map[string]any)
+	if inline, isList := value.([]any); isList {
+		ok = true
+		for _, element := range inline {
+			table, isTable := element.(map[string]any)
+			tables, ok = append(tables, table), ok && isTable
+		}
+	}
+	if !ok {
+		return fmt.Errorf("%s: start each with [[%[1]s]], in double brackets, and put its name in a key beneath", s.key)
+	}
+	for i, table := range tables {
+		if err := applyTable(s.add(), table, dir, nil); err != nil {
+			return fmt.Errorf("%s %d: %w", s.key, i+1, err)
 		}
 	}
 	return nil
@@ -69,8 +119,9 @@ func applyValue(flag *pflag.Flag, value any, dir string) error {
 		return nil
 	}
 	_, mayBeFile := flag.Annotations[readsFilesKey]
+	_, isPath := flag.Annotations[holdsPathKey]
 	for _, text := range texts {
-		if beside := filepath.Join(dir, text); mayBeFile && !filepath.IsAbs(text) && isFile(beside) {
+		if beside := filepath.Join(dir, text); text != "" && !filepath.IsAbs(text) && (isPath || mayBeFile && isFile(beside)) {
 			text = beside
 		}
 		if err := flag.Value.Set(text); err != nil {

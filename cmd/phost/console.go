@@ -27,6 +27,7 @@ var (
 type console struct {
 	json   bool
 	log    *slog.Logger
+	last   *slog.Logger // for the error that ends a command
 	stdout io.Writer
 
 	mu     sync.Mutex
@@ -41,7 +42,7 @@ func newConsole(stdout, stderr *os.File) *console {
 		width, _, _ := term.GetSize(fd)
 		c.width = cmp.Or(max(width, 0), 80)
 	}
-	c.log = slog.New(logHandler{c})
+	c.log, c.last = slog.New(logHandler{c}), slog.New(logHandler{c})
 	return c
 }
 

@@ -45,7 +45,9 @@ func execute() int {
 	}
 	root.SetIn(&stdin{ctx: ctx})
 	root.PersistentFlags().BoolVar(&console.json, "json", false, "print the result as JSON")
-	root.AddCommand(runCommand(console), decideCommand(console), replayCommand(console), policyCommand(console), gpuCommand(console), versionCommand(console))
+	root.AddCommand(runCommand(console), decideCommand(console), replayCommand(console), policyCommand(console), agentCommand(console), gpuCommand(console), versionCommand(console))
+
+	root.AddCommand(serveCommand(console), pluginCommand(console), statusCommand(console), limitCommand(console), modelCommand(console))
 
 	// Whatever cobra refuses before a command starts is a matter of usage.
 	started := false
@@ -60,7 +62,7 @@ func execute() int {
 		return 0
 	}
 	if !errors.Is(err, syscall.EPIPE) { // as with `| head`
-		console.log.Error(err.Error())
+		console.last.Error(err.Error())
 	}
 	switch {
 	case !started:

@@ -11,8 +11,8 @@ import (
 )
 
 func policyCommand(console *console) *cobra.Command {
-	return group("policy", "Write, build and check policies",
-		policyListCommand(console), policyNewCommand(console), policyBuildCommand(console), policyCheckCommand(console))
+	return group("policy", "Write, build, check and swap policies",
+		policyListCommand(console), policyNewCommand(console), policyBuildCommand(console), policyCheckCommand(console), policySwapCommand(console))
 }
 
 func policyNewCommand(console *console) *cobra.Command {

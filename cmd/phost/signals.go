@@ -22,6 +22,14 @@ func interruptible() (context.Context, context.CancelFunc) {
 	return ctx, stop
 }
 
+// hangups takes SIGHUP away from the signals to stop.
+func hangups() <-chan os.Signal {
+	c := make(chan os.Signal, 1)
+	signal.Ignore(syscall.SIGHUP)
+	signal.Notify(c, syscall.SIGHUP)
+	return c
+}
+
 // stdin is standard input, but a read that waits gives up when ctx ends.
 type stdin struct {
 	ctx  context.Context

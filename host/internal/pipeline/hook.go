@@ -50,6 +50,12 @@ func ShapeID(shape *abi.Shape) uint64 {
 // Limits are what the user asks of a job and its cards. Nil means no limit.
 type Limits struct{ LatencySeconds, PowerW *float64 }
 
+// Equal compares the limits' values.
+func (l Limits) Equal(other Limits) bool {
+	same := func(a, b *float64) bool { return a == b || a != nil && b != nil && *a == *b }
+	return same(l.LatencySeconds, other.LatencySeconds) && same(l.PowerW, other.PowerW)
+}
+
 // A Choice is one part of a proposal, such as an operator and its device.
 type Choice struct{ Part, Value string }
 

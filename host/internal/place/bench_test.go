@@ -11,6 +11,7 @@ import (
 	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/host/internal/costmodel"
 	"github.com/phost-project/phost/host/internal/pipeline"
+	"github.com/phost-project/phost/host/internal/rollout"
 	"github.com/phost-project/phost/host/internal/supervise"
 	"github.com/phost-project/phost/internal/guesttest"
 )
@@ -38,7 +39,7 @@ func warmJob(b *testing.B, policy *supervise.Policy, operators int) (*Job, *engi
 	station := pipeline.Open(Hook, &pipeline.Member{Role: supervise.NewRole(policy)}, pipeline.Options{Log: slog.Default()})
 	b.Cleanup(station.Close)
 	job := NewJob(station, costmodel.NewTeacher(costmodel.Options{Every: batches * time.Second, Inline: true}),
-		Surroundings{Limits: func() pipeline.Limits { return pipeline.Limits{} }})
+		Surroundings{Terms: func() rollout.Terms { return rollout.Unbounded(pipeline.Limits{}) }})
 	query := &engine.PlaceQuery{Devices: []*engine.Device{{Name: "cpu", Kind: "cpu"}, {Name: "gpu0", Kind: "gpu"}}}
 	for i := range operators {
 		query.Operators = append(query.Operators, &engine.Operator{Name: fmt.Sprint(i), Kind: fmt.Sprint("Kind", i%5)})
@@ -50,8 +51,8 @@ func warmJob(b *testing.B, policy *supervise.Policy, operators int) (*Job, *engi
 	report := new(engine.PlaceReport)
 	for batch := range uint64(batches) {
 		query.Rows = new(r.Int64N(100_000))
-		placed, _, err := job.Decide(query, pipeline.Question{Batch: batch})
-		report = &engine.PlaceReport{Plan: must(placed, err).Plan, Rows: *query.Rows}
+		placed := must(job.Decide(query, pipeline.Question{Batch: batch})).GetPlace()
+		report = &engine.PlaceReport{Plan: placed.Plan, Rows: *query.Rows}
 		for _, op := range query.Operators {
 			report.Operators = append(report.Operators, &engine.OperatorRun{
 				Name: op.Name, Device: placed.Devices[op.Name], Seconds: new(1e-8 * float64(*query.Rows) * (1 + r.Float64())),
@@ -77,18 +78,20 @@ func BenchmarkDecision(b *testing.B) {
 			defer idle.Close()
 			defer busy.Close()
 			var prediction, crossing, call, whole time.Duration
+			batch := uint64(1000)
 			for b.Loop() {
 				t0 := time.Now()
-				request := must(job.build(p, query))
+				request := must(job.build(p, query, pipeline.Limits{}))
 				t1 := time.Now()
 				_, fault1 := idle.Decide(Hook.Op, request, check)
 				t2 := time.Now()
 				_, fault2 := busy.Decide(Hook.Op, request, check)
 				t3 := time.Now()
-				_, d, err := job.Decide(query, pipeline.Question{})
+				batch++
+				d, err := job.Decide(query, pipeline.Question{Batch: batch})
 				prediction, crossing, call, whole = prediction+t1.Sub(t0), crossing+t2.Sub(t1), call+t3.Sub(t2), whole+time.Since(t3)
-				if fault1 != nil || fault2 != nil || err != nil || d.Action.Exploring || d.ChosenBy != "dyno" {
-					b.Fatal(fault1, fault2, err, d.Action)
+				if fault1 != nil || fault2 != nil || err != nil || d.Exploring || d.ChosenBy != "dyno" {
+					b.Fatal(fault1, fault2, err, d)
 				}
 			}
 			b.ReportMetric(0, "ns/op")

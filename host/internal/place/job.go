@@ -4,6 +4,7 @@
 package place
 
 import (
+	"hash/maphash"
 	"math"
 	"slices"
 	"sync"
@@ -13,13 +14,15 @@ import (
 	"github.com/phost-project/phost/host/internal/clock"
 	"github.com/phost-project/phost/host/internal/costmodel"
 	"github.com/phost-project/phost/host/internal/pipeline"
+	"github.com/phost-project/phost/host/internal/rollout"
 	"github.com/phost-project/phost/internal/badinput"
 )
 
 // How much a job remembers. Past these, the oldest goes.
 const (
 	keptPlans     = 32
-	keptDecisions = 64 // that await their report
+	keptDecisions = 64 // for their reports, and for repeated requests
+	keptReports   = 64 // to tell a repeated one
 	keptOutcomes  = 64 // that await the next request
 )
 
@@ -32,24 +35,34 @@ type Job struct {
 	teacher *costmodel.Teacher
 	around  Surroundings
 
-	mu       sync.Mutex
-	plans    []*plan // the latest used is last
-	pending  []pending
-	outcomes []*abi.PlaceOutcome
-	trained  bool // initial training is over
+	deciding sync.Mutex // so that a repeat finds the first answer, even one under way
+
+	mu        sync.Mutex
+	plans     []*plan // the latest used is last
+	decisions []*decision
+	reports   []reportKey
+	outcomes  []*abi.PlaceOutcome
+	trained   bool // initial training is over
+	budget    rollout.Budget
 }
 
 // Surroundings are what the rest of the host knows.
 type Surroundings struct {
 	// Card returns the governor of a card, or nil.
-	Card   func(uuid string) *clock.Governor
-	Limits func() pipeline.Limits
+	Card  func(uuid string) *clock.Governor
+	Terms func() rollout.Terms
 }
 
-type pending struct {
+// A decision is an answer that was given.
+type decision struct {
 	batch uint64
 	plan  *plan
+	given uint64 // a hash of the engine's own seconds, if it gave any
 	pipeline.Decision
+	seconds           float64
+	observed, mayRoam bool // mayRoam: it was free to explore
+
+	settled bool // it, or a later batch, has been reported; guarded by the job's lock
 }
 
 // NewJob joins a station opened with [Hook] to the job's model.
@@ -58,33 +71,91 @@ func NewJob(station *pipeline.Station, teacher *costmodel.Teacher, around Surrou
 }
 
 // Decide places a batch. The question brings the time, batch and features.
-func (j *Job) Decide(query *engine.PlaceQuery, q pipeline.Question) (*engine.Placement, pipeline.Decision, error) {
+func (j *Job) Decide(query *engine.PlaceQuery, q pipeline.Question) (*engine.DecideResponse, error) {
 	p, err := j.planOf(query)
 	if err != nil {
-		return nil, pipeline.Decision{}, err
+		return nil, err
 	}
-	if q.Request, err = j.build(p, query); err != nil {
-		return nil, pipeline.Decision{}, err
+	j.deciding.Lock()
+	defer j.deciding.Unlock()
+	d := &decision{batch: q.Batch, plan: p, given: hashSeconds(query)}
+	if first := j.decided(d.batch, p); first != nil && first.given == d.given {
+		return first.response(), nil
 	}
+	terms := j.around.Terms()
+	if q.Request, err = j.build(p, query, terms.Limits); err != nil {
+		return nil, err
+	}
+	d.observed, d.mayRoam = !terms.Acting, j.mayExplore(p, d.batch, terms)
+	q.Observed, q.Request.Place.NoExploring = d.observed, !d.mayRoam
 	q.Fallback = func() *abi.Reply { return j.fallback(p) }
-	decision := j.station.Decide(q)
+	if terms.Acting && !d.mayRoam {
+		q.Veto = func(proposal *abi.Reply) *abi.Reply { return j.forbidExploring(p, proposal) }
+	}
+	d.Decision = j.station.Decide(q)
+	d.seconds = predicted(q.Request, d.Action)
 
 	j.mu.Lock()
-	j.pending = keep(j.pending, pending{q.Batch, p, decision}, keptDecisions)
-	j.mu.Unlock()
-
-	placed := &engine.Placement{Plan: p.key, Devices: make(map[string]string, p.graph.Operators)}
-	for op, d := range decision.Action.Place.Devices {
-		placed.Devices[p.operators.list[op]] = p.devices.list[d]
-	}
-	if seconds := predicted(q.Request, decision.Action); !math.IsNaN(seconds) {
-		placed.Seconds = &seconds
-	}
-	return placed, decision, nil
+	defer j.mu.Unlock()
+	j.decisions = keep(j.decisions, d, keptDecisions)
+	return d.response(), nil
 }
 
-func (j *Job) build(p *plan, query *engine.PlaceQuery) (*abi.Request, error) {
-	limits := j.around.Limits()
+// decided returns the latest decision for a batch and plan, or nil.
+func (j *Job) decided(batch uint64, p *plan) *decision {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	for _, d := range slices.Backward(j.decisions) {
+		if d.batch == batch && d.plan.id == p.id {
+			return d
+		}
+	}
+	return nil
+}
+
+func (d *decision) response() *engine.DecideResponse {
+	p, devices := d.plan, make(map[string]string, d.plan.graph.Operators)
+	for op, device := range d.Action.Place.Devices {
+		devices[p.operators.list[op]] = p.devices.list[device]
+	}
+	placed := &engine.Placement{Plan: p.key, Devices: devices}
+	if d.observed {
+		placed.Devices, placed.Advice = nil, devices
+	}
+	if !math.IsNaN(d.seconds) {
+		placed.Seconds = new(d.seconds)
+	}
+	return &engine.DecideResponse{
+		ChosenBy: d.ChosenBy, Reason: d.Action.Reason, Exploring: d.Action.Exploring, Approximate: d.Action.Approximate,
+		Observing: d.observed, Hook: &engine.DecideResponse_Place{Place: placed},
+	}
+}
+
+var hashSeed = maphash.MakeSeed()
+
+// hashSeconds tells apart questions that differ in the engine's own figures, which
+// are as much a part of the question as the plan is.
+func hashSeconds(query *engine.PlaceQuery) uint64 {
+	if !hasSeconds(query) {
+		return 0
+	}
+	var h maphash.Hash
+	h.SetSeed(hashSeed)
+	write := func(all []float64) {
+		for _, s := range all {
+			maphash.WriteComparable(&h, s)
+		}
+	}
+	for _, op := range query.Operators {
+		write(op.Seconds)
+	}
+	for _, e := range query.Edges {
+		write(e.Seconds)
+	}
+	return h.Sum64()
+}
+
+func (j *Job) build(p *plan, query *engine.PlaceQuery, limits pipeline.Limits) (*abi.Request, error) {
 	r := &abi.PlaceRequest{Rows: -1, Estimated: query.Estimated, MaxLatencySeconds: limits.LatencySeconds, MaxPowerW: limits.PowerW}
 	cards := j.cardsOf(p)
 	cards.describe(r)
@@ -124,42 +195,6 @@ func (j *Job) fallback(p *plan) *abi.Reply {
 		return &abi.Reply{Place: &abi.PlaceProposal{Devices: p.lastRan}, Reason: "the last plan that ran"}
 	}
 	return &abi.Reply{Place: &abi.PlaceProposal{Devices: p.firstAllowed}, Reason: "the first devices allowed"}
-}
-
-// planOf returns the plan that a query names or spells out.
-func (j *Job) planOf(query *engine.PlaceQuery) (*plan, error) {
-	if query.Plan != "" {
-		if len(query.Devices)+len(query.Operators)+len(query.Edges) > 0 {
-			return nil, badinput.Errorf("give either a plan's id or its devices, operators and edges, not both")
-		}
-		return j.recall(query.Plan)
-	}
-	p, err := parsePlan(query)
-	if err != nil {
-		return nil, err
-	}
-	if known, err := j.recall(p.key); err == nil {
-		return known, nil
-	}
-	if err := p.prepare(); err != nil {
-		return nil, err
-	}
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	j.plans = keep(j.plans, p, keptPlans)
-	return p, nil
-}
-
-func (j *Job) recall(key string) (*plan, error) {
-	j.mu.Lock()
-	defer j.mu.Unlock()
-	i := slices.IndexFunc(j.plans, func(p *plan) bool { return p.key == key })
-	if i < 0 {
-		return nil, badinput.Errorf("plan %.40q is not among this job's last %d; send it whole", key, keptPlans)
-	}
-	p := j.plans[i]
-	j.plans = append(slices.Delete(j.plans, i, i+1), p)
-	return p, nil
 }
 
 // keep appends to a list of at most n, dropping the oldest.

@@ -11,6 +11,7 @@ import (
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/host/internal/pipeline"
+	"github.com/phost-project/phost/host/internal/rollout"
 	"github.com/phost-project/phost/internal/badinput"
 	"github.com/phost-project/phost/internal/placement"
 	"github.com/phost-project/phost/internal/strict"
@@ -39,7 +40,9 @@ type plan struct {
 	firstAllowed []uint32
 	sites        siteList
 
-	lastRan []uint32 // guarded by the job's lock; nil until a legal placement has run
+	// Guarded by the job's lock.
+	lastRan  []uint32 // nil until a legal placement has run
+	baseline rollout.Baseline
 }
 
 // names are the devices or the operators of a plan.

@@ -1,6 +1,8 @@
 package place
 
 import (
+	"hash/maphash"
+	"math"
 	"slices"
 	"time"
 
@@ -10,14 +12,17 @@ import (
 	"github.com/phost-project/phost/host/internal/costmodel"
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/host/internal/supervise"
+	"github.com/phost-project/phost/internal/badinput"
 )
 
 // Ran is what the other hooks need to know of a batch.
 type Ran struct {
 	Rows                 int64
 	LatencySeconds, Loss float64 // NaN if unknown
-	// InitialTrainingOver says that there is a model, and that some batch since has
-	// not been placed to explore.
+	// Repeated says that this very report had been made, and that the rest is empty.
+	Repeated bool
+	// InitialTrainingOver says that there is a model, and that for some batch since,
+	// the policy could have explored and did not.
 	InitialTrainingOver bool
 	// Cards are those of the plan's devices.
 	Cards []*clock.Governor
@@ -25,7 +30,7 @@ type Ran struct {
 
 // Report takes in what really ran, for the model and for the next request.
 func (j *Job) Report(report *engine.PlaceReport, batch uint64, now time.Duration) (Ran, error) {
-	p, err := j.recall(report.Plan)
+	p, err := j.planOfReport(report)
 	if err != nil {
 		return Ran{}, err
 	}
@@ -33,40 +38,69 @@ func (j *Job) Report(report *engine.PlaceReport, batch uint64, now time.Duration
 	if err != nil {
 		return Ran{}, err
 	}
-	explored, trained := j.file(p, batch, outcome)
+	if j.repeats(batch, outcome) {
+		return Ran{Repeated: true}, nil
+	}
+	cards, d := j.cardsOf(p), j.decided(batch, p)
+	trained := j.file(p, batch, d, outcome, cards)
 	j.station.Report(pipeline.Outcome{
 		Sequence: outcome.Sequence, Batch: batch, Time: now, ChosenBy: outcome.ChosenBy, LatencySeconds: outcome.LatencySeconds,
 		Detail: func() map[string]any { return detail(p.shape, outcome) }, Bytes: outcome.SizeVT(),
 	})
-	cards := j.cardsOf(p)
 	loss := j.teacher.Observe(costmodel.Batch{
-		Time: now, Explored: explored, Samples: p.samples(outcome),
+		Time: now, Explored: d.explores(), Samples: p.samples(outcome),
 		Conditions: costmodel.Conditions{Rows: float64(outcome.Rows), Clocks: cards.clocks(p)},
 	})
-	return Ran{outcome.Rows, outcome.LatencySeconds, loss, trained, cards.distinct()}, nil
+	return Ran{Rows: outcome.Rows, LatencySeconds: outcome.LatencySeconds, Loss: loss, InitialTrainingOver: trained, Cards: cards.distinct()}, nil
 }
 
-// file ties an outcome to its decision, and reports whether that was exploring, and
-// whether initial training is over.
-func (j *Job) file(p *plan, batch uint64, outcome *abi.PlaceOutcome) (explored, trained bool) {
+func (j *Job) planOfReport(report *engine.PlaceReport) (*plan, error) {
+	switch {
+	case (report.Plan == "") == (report.WholePlan == nil):
+		return nil, badinput.Errorf("give either plan, the id that came with a decision, or whole_plan")
+	case report.WholePlan != nil:
+		return j.planOf(report.WholePlan)
+	}
+	return j.recall(report.Plan)
+}
+
+// A reportKey tells a retry from a batch that really ran again, whose times differ.
+type reportKey struct{ batch, content uint64 }
+
+func (j *Job) repeats(batch uint64, outcome *abi.PlaceOutcome) bool {
+	content, _ := outcome.MarshalVT() // generated code has no way to fail
+	key := reportKey{batch, maphash.Bytes(hashSeed, content)}
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if slices.Contains(j.reports, key) {
+		return true
+	}
+	j.reports = keep(j.reports, key, keptReports)
+	return false
+}
+
+// file ties an outcome to its decision, if it has one, and charges it to the budget. It
+// reports whether initial training is over.
+func (j *Job) file(p *plan, batch uint64, d *decision, outcome *abi.PlaceOutcome, cards cards) (trained bool) {
+	terms := j.around.Terms()
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	outcome.ChosenBy = supervise.Engine
-	for i, d := range slices.Backward(j.pending) {
-		if d.batch != batch || d.plan.id != p.id {
-			continue
-		}
-		outcome.Sequence, explored = d.Sequence, d.Action.Exploring
-		if slices.Equal(outcome.Devices, d.Action.Place.Devices) {
+	if d != nil {
+		if outcome.Sequence = d.Sequence; !d.observed && slices.Equal(outcome.Devices, d.Action.Place.Devices) {
 			outcome.ChosenBy = d.ChosenBy
 		}
-		j.pending = slices.Delete(j.pending, i, i+1)
-		break
 	}
-	if checkDevices(p.shape, outcome.Devices) == nil {
+	for _, earlier := range j.decisions {
+		earlier.settled = earlier.settled || earlier.batch <= batch
+	}
+	// Under a budget, a trial must not become the fallback, and so run on unpaid.
+	if checkDevices(p.shape, outcome.Devices) == nil && (!d.explores() || math.IsInf(terms.Explore, 1)) {
 		p.lastRan = outcome.Devices
 	}
+	sweeping := slices.ContainsFunc(cards, func(c card) bool { return c.Exploring })
+	j.budget.Settle(terms, &p.baseline, batchSeconds(outcome), float64(outcome.Rows), d.explores() || sweeping)
 	j.outcomes = keep(j.outcomes, outcome, keptOutcomes)
-	j.trained = j.trained || !explored && j.teacher.Student() != nil
-	return explored, j.trained
+	j.trained = j.teacher.Student() != nil && (j.trained || d != nil && d.mayRoam && !d.explores())
+	return j.trained
 }

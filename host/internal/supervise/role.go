@@ -45,6 +45,13 @@ func (r *Role) Withdrawn() bool {
 	return r.policy.withdrawn.Load()
 }
 
+// Untried reports whether it is still on probation, or never came through it.
+func (r *Role) Untried() bool {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	return r.policy.untried.Load()
+}
+
 // at returns the policy that takes a hook, and the one behind it, or nil.
 func (r *Role) at(op abi.Op) (current, former *Policy) {
 	r.mu.Lock()

@@ -1,0 +1,149 @@
+package main
+
+import (
+	"io"
+	"os"
+
+	"github.com/spf13/cobra"
+	"github.com/spf13/pflag"
+
+	"github.com/phost-project/phost/host"
+	"github.com/phost-project/phost/internal/badinput"
+	"github.com/phost-project/phost/internal/endpoint"
+)
+
+func serveCommand(console *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "serve",
+		Short: "Decide for real engines, over gRPC and HTTP/JSON",
+		Example: `  phost serve --state ./state
+  phost serve --config examples/serve.toml`,
+		Args: exactly(0),
+	}
+	flags := newServeFlags(cmd, console)
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		reload := hangups()
+		if err := flags.read(cmd.InOrStdin()); err != nil {
+			return err
+		}
+		if err := flags.applyLogFormat(); err != nil {
+			return err
+		}
+		c := flags.ServeConfig
+		c.Reload, c.Reread = reload, func() (host.ServeConfig, error) { return rereadServeFlags(console) }
+		return host.Serve(cmd.Context(), c)
+	}
+	return cmd
+}
+
+// rereadServeFlags reads the command line again, since it wins over the file.
+func rereadServeFlags(console *console) (host.ServeConfig, error) {
+	cmd := new(cobra.Command)
+	cmd.Flags().Bool("json", false, "")
+	flags := newServeFlags(cmd, console)
+	err := cmd.ParseFlags(os.Args[1:])
+	if flags.file == "-" {
+		err = badinput.Errorf("the configuration came from standard input, which cannot be read again")
+	}
+	if err == nil {
+		err = flags.read(nil)
+	}
+	return flags.ServeConfig, err
+}
+
+func pluginCommand(console *console) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "plugin",
+		Short: "Serve the engine API to a Go engine that starts phost through go-plugin",
+		Args:  exactly(0),
+	}
+	flags := newDeploymentFlags(cmd, console, "a `folder` for models and records (default none: nothing is kept)")
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if err := flags.read(cmd.InOrStdin()); err != nil {
+			return err
+		}
+		if err := flags.applyLogFormat(); err != nil {
+			return err
+		}
+		return host.ServePlugin(cmd.Context(), flags.Deployment)
+	}
+	return cmd
+}
+
+// serveFlags are the flags of serve, or those that plugin shares with it.
+type serveFlags struct {
+	host.ServeConfig
+	set            *pflag.FlagSet
+	file           string
+	applyLogFormat func() error
+}
+
+func newServeFlags(cmd *cobra.Command, console *console) *serveFlags {
+	c := newDeploymentFlags(cmd, console, "the `folder` for tokens, models and records (default ~/.local/state/phost)")
+	f := c.set
+	f.StringArrayVar(&c.Spares, "spare", nil, "a `policy` that takes no hook until a swap names it")
+	f.StringVar(&c.Listen, "listen", endpoint.DefaultAddress, "the `address` to listen on; any but loopback needs TLS")
+	f.StringVar(&c.TLSCert, "tls-cert", "", "the server's certificate, a PEM `file`")
+	f.StringVar(&c.TLSKey, "tls-key", "", "its key, a PEM `file`")
+	readsFiles(f, "spare")
+	holdsPath(f, "tls-cert", "tls-key")
+	return c
+}
+
+func newDeploymentFlags(cmd *cobra.Command, console *console, stateHelp string) *serveFlags {
+	f := cmd.Flags()
+	f.SortFlags = false
+	c := &serveFlags{set: f}
+	f.StringVar(&c.file, "config", "", "a TOML `file` of these flags, with a [[job]] table for each job; the command line wins")
+	f.StringVar(&c.State, "state", "", stateHelp)
+	policyFlags(cmd, console, &c.Config)
+	jobFlags(f, &c.Terms, &c.Shadows)
+	completeWith(cmd, "mode", cobra.ShellCompDirectiveNoFileComp, "observe", "act")
+	completeWith(cmd, "shadow", cobra.ShellCompDirectiveDefault, shippedNames()...)
+	seedFlag(cmd, &c.Config)
+	f.DurationVar(&c.TrainEvery, "train-every", 0, "stream time between trainings (default 10s)")
+	f.DurationVar(&c.SaveEvery, "save-every", 0, "time between saves of a model (default 30s)")
+	f.StringVar(&c.KeepRecords, "keep-records", "", "the most `space` that records take, or 0 to record nothing (default 1GiB)")
+	f.DurationVar(&c.KeepRecordsFor, "keep-records-for", 0, "also delete records past this age")
+	f.DurationVar(&c.ExpireAfter, "expire-after", 0, "detach a job that has made no request for so long (default 10m)")
+	f.IntVar(&c.MaxJobs, "max-jobs", 0, "the most jobs attached at once (default 1000)")
+	c.applyLogFormat = logFormatFlag(cmd, console)
+	holdsPath(f, "state")
+	return c
+}
+
+// jobFlags adds what the server sets for all jobs, and an entry for its own.
+func jobFlags(f *pflag.FlagSet, terms *host.Terms, shadows *[]string) {
+	f.StringArrayVar(shadows, "shadow", nil, "a `policy` that sees each request and acts on nothing")
+	f.StringVar(&terms.Mode, "mode", "", "observe, which learns and acts on nothing, or act (default observe)")
+	f.StringVar(&terms.Explore, "explore", "", "the `share` of a job's time that exploring may add, or unlimited (default 5%)")
+	limitFlags(f, &terms.MaxLatency, &terms.MaxPower)
+	readsFiles(f, "shadow")
+}
+
+func limitFlags(f *pflag.FlagSet, latency, power *string) {
+	f.StringVar(latency, "max-latency", "", "the `limit` on a batch's mean latency, such as 200ms, or none")
+	f.StringVar(power, "max-power", "", "the `limit` on the mean power of a job's cards, such as 80W, or none")
+}
+
+// read adds the configuration file, if there is one, to the flags.
+func (c *serveFlags) read(stdin io.Reader) error {
+	if c.file == "" {
+		return nil
+	}
+	var entries []*host.JobEntry
+	err := applyConfig(c.set, c.file, stdin, section{"job", func() *pflag.FlagSet {
+		e, f := &host.JobEntry{Settings: map[string]string{}}, new(pflag.FlagSet)
+		entries = append(entries, e)
+		f.StringVar(&e.Name, "name", "", "")
+		f.StringArrayVar(&e.Policies, "policy", nil, "")
+		f.Var(pairs(e.Settings), "set", "")
+		jobFlags(f, &e.Terms, &e.Shadows)
+		readsFiles(f, "policy")
+		return f
+	}})
+	for _, e := range entries {
+		c.Jobs = append(c.Jobs, *e)
+	}
+	return err
+}

@@ -1,0 +1,90 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/phost-project/phost/abi/admin"
+	"github.com/phost-project/phost/gpuio"
+	"github.com/phost-project/phost/host"
+)
+
+func statusCommand(console *console) *cobra.Command {
+	cmd := &cobra.Command{Use: "status", Short: "List a running server's jobs and cards", Args: exactly(0)}
+	return operate(cmd, console, func(ctx context.Context, server host.Remote, _ []string) (*admin.StatusResponse, error) {
+		return server.Status(ctx)
+	}, statusText)
+}
+
+func statusText(s *admin.StatusResponse) string {
+	text := "No job is attached.\n"
+	if len(s.Jobs) > 0 {
+		rows := [][]string{headings("job", "mode", "policies", "limits", "decisions", "faults", "learned from", "exploring cost", "idle")}
+		for _, j := range s.Jobs {
+			rows = append(rows, jobRow(j))
+		}
+		text = columns(rows)
+	}
+	if len(s.Cards) > 0 {
+		rows := [][]string{headings("card", "agent", "policy", "setting", "power", "jobs", "state")}
+		for _, c := range s.Cards {
+			rows = append(rows, cardRow(c))
+		}
+		text += "\n" + columns(rows)
+	}
+	if len(s.Changes) > 0 {
+		text += "\nUntil the configuration is reloaded:\n  " + strings.Join(s.Changes, "\n  ") + "\n"
+	}
+	return text
+}
+
+func headings(names ...string) []string {
+	for i, name := range names {
+		names[i] = faint.Render(name)
+	}
+	return names
+}
+
+func jobRow(j *admin.Job) []string {
+	var policies, limits []string
+	var decisions, faults uint64
+	for _, h := range j.Hooks {
+		policies, decisions, faults = append(policies, h.Name+": "+h.Policy), decisions+h.Decisions, faults+h.Faults
+	}
+	if j.MaxLatencySeconds != nil {
+		limits = append(limits, time.Duration(j.GetMaxLatencySeconds()*1e9+0.5).String())
+	}
+	if j.MaxPowerW != nil {
+		limits = append(limits, fmt.Sprintf("%gW", j.GetMaxPowerW()))
+	}
+	if limits == nil {
+		limits = []string{"none"}
+	}
+	cost := fmt.Sprintf("%.1f%%", 100*j.ExploreSpent)
+	if j.ExploreBudget != nil && j.Mode == "act" {
+		cost += fmt.Sprintf(" of %.4g%%", 100*j.GetExploreBudget())
+	}
+	return []string{
+		strong.Render(j.Subject), j.Mode, strings.Join(policies, ", "), strings.Join(limits, ", "), fmt.Sprint(decisions), fmt.Sprint(faults),
+		fmt.Sprint(j.TrainedBatches, " batches"), cost, fmt.Sprintf("%.0f s", j.IdleSeconds),
+	}
+}
+
+func cardRow(c *admin.Card) []string {
+	name, agent, power := strong.Render(c.Name)+" "+c.Uuid, c.Agent, "unknown"
+	if c.Emulated {
+		name += caution.Render(" (emulated)")
+	}
+	if c.SilentSeconds > 5 {
+		agent += caution.Render(fmt.Sprintf(" (silent for %.0f s)", c.SilentSeconds))
+	}
+	if c.PowerW != nil {
+		power = fmt.Sprintf("%.0f W", c.GetPowerW())
+	}
+	setting := gpuio.Setting{CoreMHz: int(c.CoreMhz), MemoryMHz: int(c.MemoryMhz), PowerLimitW: c.PowerLimitW}
+	return []string{name, agent, c.GetHook().GetPolicy(), setting.String(), power, fmt.Sprint(len(c.Jobs)), c.Reason}
+}

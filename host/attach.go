@@ -1,0 +1,212 @@
+package host
+
+import (
+	"context"
+	"crypto/rand"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+	"unicode"
+	"unicode/utf8"
+
+	"google.golang.org/grpc/codes"
+
+	"github.com/phost-project/phost/abi/engine"
+	"github.com/phost-project/phost/host/internal/costmodel"
+	"github.com/phost-project/phost/host/internal/refusal"
+	"github.com/phost-project/phost/internal/badinput"
+)
+
+const (
+	maxNameBytes = 200
+	// maxCalls is how many of one job's requests may be under way or waiting.
+	maxCalls = 32
+)
+
+var errNoJob = refusal.Errorf(codes.NotFound, "no such job is attached; attach, and use the id that comes back")
+
+func checkJobName(name string) error {
+	if len(name) > maxNameBytes || !utf8.ValidString(name) || strings.ContainsFunc(name, unicode.IsControl) {
+		return badinput.Errorf("job %.40q: a name has at most %d bytes of UTF-8, and no control characters", name, maxNameBytes)
+	}
+	return nil
+}
+
+// Attach starts a job, with its own model and its own instances of the policies. In a
+// deployment, the model starts as a copy of what was last learned under that name.
+func (h *Host) Attach(ctx context.Context, r *engine.AttachRequest) (*engine.AttachResponse, error) {
+	if err := checkJobName(r.GetName()); err != nil {
+		return nil, err
+	}
+	h.seating.RLock()
+	defer h.seating.RUnlock()
+	j, err := h.enrol(r.GetName())
+	if err != nil {
+		return nil, err
+	}
+	response := &engine.AttachResponse{Job: rand.Text(), Observing: !j.currentTerms().Acting}
+	j.start()
+	if d := h.deployed; d != nil {
+		err, response.IdleSeconds = d.keeper.restore(j), d.ExpireAfter.Seconds()
+	}
+	response.TrainedBatches = j.trainedBatches()
+	if err == nil {
+		err = ctx.Err() // nobody would learn the id
+	}
+	if err == nil {
+		err = h.admit(response.Job, j)
+	}
+	if err != nil {
+		h.retire(j)
+		return nil, err
+	}
+	h.announce(j, "attach", fmt.Sprintf("attached, in %s mode, with a model of %d batches", j.currentTerms().Mode(), response.TrainedBatches))
+	return response, nil
+}
+
+func (h *Host) enrol(name string) (*job, error) {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed {
+		return nil, refusal.Closed
+	}
+	if d := h.deployed; d != nil && h.count >= d.MaxJobs {
+		return nil, refusal.Errorf(codes.ResourceExhausted, "%d jobs are attached, which is the limit; detach one, or raise max_jobs", h.count)
+	}
+	h.attaches, h.count = h.attaches+1, h.count+1
+	j := &job{
+		host: h, name: name, subject: name, serial: h.attaches, attached: time.Now(),
+		teacher: costmodel.NewTeacher(costmodel.Options{Every: h.config.TrainEvery, Inline: h.config.Simulate}),
+	}
+	if h.deployed != nil || h.attaches > 1 {
+		j.subject = fmt.Sprint(name, "#", j.serial)
+	}
+	h.named[name] = append(h.named[name], j)
+	return j, nil
+}
+
+func (h *Host) admit(id string, j *job) error {
+	h.mu.Lock()
+	defer h.mu.Unlock()
+	if h.closed {
+		return refusal.Closed
+	}
+	j.touch()
+	h.jobs[id] = j
+	return nil
+}
+
+// announce is for a deployment, where jobs come and go unseen.
+func (h *Host) announce(j *job, kind, what string) {
+	if h.deployed != nil {
+		h.config.Log.Info(j.subject+" "+what, "job", j.name, "subject", j.subject)
+		h.event(kind, j.subject, what)
+	}
+}
+
+// Detach waits for a job's calls, and frees its model and its instances.
+func (h *Host) Detach(_ context.Context, r *engine.DetachRequest) (*engine.DetachResponse, error) {
+	if !h.detach(r.GetJob(), "detached", func(*job) bool { return true }) {
+		return nil, errNoJob
+	}
+	return new(engine.DetachResponse), nil
+}
+
+// detach reports whether there was such a job, and it met the condition.
+func (h *Host) detach(id, why string, condition func(*job) bool) bool {
+	h.seating.RLock()
+	defer h.seating.RUnlock()
+	h.mu.Lock()
+	j := h.jobs[id]
+	if j == nil || !condition(j) {
+		h.mu.Unlock()
+		return false
+	}
+	delete(h.jobs, id)
+	h.mu.Unlock()
+	h.retire(j)
+	h.announce(j, "detach", why)
+	return true
+}
+
+func (h *Host) dismiss(j *job) {
+	h.seating.RLock()
+	defer h.seating.RUnlock()
+	h.retire(j)
+}
+
+// retire ends a job that takes no more requests. The caller holds h.seating.
+func (h *Host) retire(j *job) {
+	j.calls.Wait()
+	if h.deployed != nil {
+		h.deployed.keeper.save(j)
+	}
+	h.mu.Lock()
+	h.count--
+	// A copy, since others may be reading the list.
+	if h.named[j.name] = slices.DeleteFunc(slices.Clone(h.named[j.name]), func(other *job) bool { return other == j }); len(h.named[j.name]) == 0 {
+		delete(h.named, j.name)
+	}
+	h.mu.Unlock()
+	j.close()
+}
+
+// enter returns a job, which stays open until the caller leaves it.
+func (h *Host) enter(id string) (*job, error) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	j := h.jobs[id]
+	switch {
+	case h.closed:
+		return nil, refusal.Closed
+	case j == nil:
+		return nil, errNoJob
+	case j.inFlight.Add(1) > maxCalls:
+		j.inFlight.Add(-1)
+		return nil, refusal.Errorf(codes.ResourceExhausted, "the job has %d requests under way, which is the limit; wait for one", maxCalls)
+	}
+	j.calls.Add(1)
+	return j, nil
+}
+
+func (j *job) leave() {
+	j.touch()
+	j.inFlight.Add(-1)
+	j.calls.Done()
+}
+
+func (j *job) touch() { j.lastUsed.Store(int64(time.Since(j.attached))) }
+
+// idle returns the time since the job's last request.
+func (j *job) idle() time.Duration {
+	if j.inFlight.Load() > 0 {
+		return 0
+	}
+	return time.Since(j.attached) - time.Duration(j.lastUsed.Load())
+}
+
+func (j *job) trainedBatches() uint64 {
+	if s := j.teacher.Student(); s != nil {
+		return s.Batches
+	}
+	return 0
+}
+
+// attachments returns the jobs that take requests, oldest first.
+func (h *Host) attachments() (jobs []*job) {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	for _, j := range h.jobs {
+		jobs = append(jobs, j)
+	}
+	slices.SortFunc(jobs, func(a, b *job) int { return a.serial - b.serial })
+	return jobs
+}
+
+// namesakes returns the jobs of a name, oldest first. The list does not change.
+func (h *Host) namesakes(name string) []*job {
+	h.mu.RLock()
+	defer h.mu.RUnlock()
+	return h.named[name]
+}

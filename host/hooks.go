@@ -1,0 +1,51 @@
+package host
+
+import (
+	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/host/internal/clock"
+	"github.com/phost-project/phost/host/internal/lineup"
+	"github.com/phost-project/phost/host/internal/place"
+	"github.com/phost-project/phost/host/internal/supervise"
+	"github.com/phost-project/phost/host/internal/train"
+)
+
+var servedHooks = []lineup.Hook{
+	{Hook: place.Hook, Paper: "dyno", Uncovered: "dyno"},
+	{Hook: clock.Hook, Paper: "equilibria", Uncovered: "driver"},
+	{Hook: train.Hook, Paper: "equilibria", Uncovered: "always-train"},
+}
+
+// PolicyInfo describes a loaded policy.
+type PolicyInfo struct {
+	Name    string `json:"name"`
+	Version string `json:"version,omitempty"`
+	// Runtime is "builtin", "wazero", "wasmtime" or "go-plugin".
+	Runtime string `json:"runtime"`
+	// Hooks are those that it is asked about: none, if later policies took them all.
+	Hooks []string `json:"hooks"`
+	// Source is as it was given in the Config.
+	Source string `json:"source"`
+	SHA256 string `json:"sha256,omitempty"`
+}
+
+func infoOf(p *supervise.Policy, hooks []abi.Op) PolicyInfo {
+	info := PolicyInfo{Name: p.Name, Version: p.Manifest.GetVersion(), Runtime: p.Runtime, Hooks: []string{}, Source: p.Source, SHA256: p.SHA256}
+	for _, op := range hooks {
+		info.Hooks = append(info.Hooks, op.Name())
+	}
+	return info
+}
+
+// Policies lists the host's own policies that act, as they are now: those given, then
+// the defaults that were added.
+func (h *Host) Policies() []PolicyInfo {
+	var infos []PolicyInfo
+	for _, m := range h.roster().Members {
+		if !m.Shadow {
+			infos = append(infos, infoOf(m.Policy(), m.Hooks))
+		}
+	}
+	return infos
+}
+
+func (h *Host) roster() *lineup.Roster { return h.lineup.Load().Server() }

@@ -1,0 +1,94 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"math"
+
+	"github.com/phost-project/phost/abi/admin"
+	"github.com/phost-project/phost/host/internal/metrics"
+	"github.com/phost-project/phost/host/internal/pipeline"
+	"github.com/phost-project/phost/internal/badinput"
+)
+
+// Status implements api.Admin, as do the next three.
+func (d *deployment) Status(context.Context, *admin.StatusRequest) (*admin.StatusResponse, error) {
+	return d.status(), nil
+}
+
+func (d *deployment) SwapPolicy(_ context.Context, r *admin.SwapPolicyRequest) (*admin.SwapPolicyResponse, error) {
+	return d.changes.swap(r)
+}
+
+func (d *deployment) SetLimits(_ context.Context, r *admin.SetLimitsRequest) (*admin.SetLimitsResponse, error) {
+	return d.changes.setLimits(r)
+}
+
+func (d *deployment) ResetModel(_ context.Context, r *admin.ResetModelRequest) (*admin.ResetModelResponse, error) {
+	if r.Job == "" {
+		return nil, badinput.Errorf("name the job whose model is to be reset")
+	}
+	subjects, deleted, err := d.keeper.reset(r.Job)
+	if err != nil {
+		return nil, err
+	}
+	if len(subjects) == 0 && !deleted {
+		return nil, d.host.unknownJob(r.Job)
+	}
+	d.changes.say("reset", r.Job, fmt.Sprintf("the model of %s was reset", r.Job))
+	return &admin.ResetModelResponse{Subjects: subjects, Deleted: deleted}, nil
+}
+
+func (d *deployment) status() *admin.StatusResponse {
+	s := &admin.StatusResponse{Version: Version(), Changes: d.changes.describe()}
+	for _, j := range d.host.attachments() {
+		s.Jobs = append(s.Jobs, j.status())
+	}
+	for _, c := range d.fleet.Cards() {
+		s.Cards = append(s.Cards, &admin.Card{
+			Uuid: c.UUID, Name: c.Name, Agent: c.Agent, SilentSeconds: c.Silent.Seconds(), Emulated: c.Emulated,
+			CoreMhz: uint32(c.CoreMHz), MemoryMhz: uint32(c.MemoryMHz), PowerLimitW: c.PowerLimitW, PowerW: finite(c.PowerW),
+			Settled: c.Settled, Reason: c.Reason, Jobs: c.Jobs, Hook: statusOf(c.Station),
+		})
+	}
+	return s
+}
+
+func (j *job) status() *admin.Job {
+	terms := j.currentTerms()
+	_, spent := j.place.Budget()
+	s := &admin.Job{
+		Name: j.name, Subject: j.subject, Mode: terms.Mode(), MaxLatencySeconds: terms.Limits.LatencySeconds, MaxPowerW: terms.Limits.PowerW,
+		TrainedBatches: j.trainedBatches(), ExploreBudget: finite(terms.Explore), ExploreSpent: spent, IdleSeconds: j.idle().Seconds(),
+	}
+	for _, station := range j.stations {
+		s.Hooks = append(s.Hooks, statusOf(station))
+	}
+	return s
+}
+
+func statusOf(station *pipeline.Station) *admin.Hook {
+	p, counts := station.Policy(), station.Counts()
+	return &admin.Hook{
+		Name: station.Hook().Op.Name(), Policy: p.Name, Runtime: p.Runtime, Sha256: p.SHA256,
+		Decisions: uint64(counts.Decisions), Faults: uint64(counts.Faults), Fallbacks: uint64(counts.Fallbacks),
+	}
+}
+
+func finite(x float64) *float64 {
+	if math.IsNaN(x) || math.IsInf(x, 0) {
+		return nil
+	}
+	return &x
+}
+
+func (d *deployment) snapshot() metrics.Snapshot {
+	s := metrics.Snapshot{
+		Status: d.status(), SaveFailures: int(d.keeper.failures.Load()), Expired: int(d.expired.Load()),
+		Reloads: int(d.reloads.Load()), RefusedReloads: int(d.refusedReloads.Load()),
+	}
+	if d.host.recorder != nil {
+		s.RecordLost = d.host.recorder.Lost()
+	}
+	return s
+}
