@@ -24,8 +24,8 @@ import (
 // Options are a fleet's surroundings.
 type Options struct {
 	// Open seats the clock policy for a card, or returns nil if the host is closing. It
-	// and close may be slow, and may call Governor, Forget and Cards.
-	Open func(uuid string) (station *pipeline.Station, close func())
+	// and shut may be slow, and may call Governor, Forget and Cards.
+	Open func(uuid string) (station *pipeline.Station, shut func())
 	// KeepFor is how long a card outlasts its agent's lease, with all that the policy
 	// has measured on it. The default is an hour.
 	KeepFor time.Duration

@@ -27,7 +27,8 @@ const (
 	MaxMHz           = 100_000
 	maxWatts         = 10_000
 
-	ShortestLease, LongestLease = 100 * time.Millisecond, 10 * time.Minute
+	ShortestLease = 100 * time.Millisecond
+	LongestLease  = 10 * time.Minute
 )
 
 // CheckName refuses what could not stand in a log line or a metric's label.

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"time"
+
+	"github.com/spf13/cobra"
+
+	"github.com/phost-project/phost/host"
+)
+
+func agentCommand(console *console) *cobra.Command {
+	c := host.AgentConfig{Floor: map[string]string{}, Ceiling: map[string]string{}}
+	var configFile string
+	cmd := &cobra.Command{
+		Use:   "agent --server URL --token-file FILE",
+		Short: "Lend this machine's GPUs to a server",
+		Long: "Report this machine's GPUs to a server and, with --control-clocks, set them as it decides, within\n" +
+			"the bounds given here. The cards are restored when the agent stops or the server does not answer.",
+		Example: `  phost agent --server 127.0.0.1:7465 --token-file state/agent.token
+  sudo phost agent --server https://phost.example:7465 --token-file agent.token --control-clocks --floor core_mhz=900`,
+		Args: exactly(0),
+	}
+	f := cmd.Flags()
+	f.SortFlags = false
+	f.StringVar(&c.Server, "server", "", "the server's `URL`")
+	f.StringVar(&c.TokenFile, "token-file", "", "a `file` that holds the server's agent.token")
+	f.StringVar(&c.CAFile, "ca", "", "a PEM `file` of the certificates to trust (default the system's)")
+	f.StringArrayVar(&c.GPUs, "gpu", nil, "a card's `UUID`, or its start; repeat it for more (default every card)")
+	f.BoolVar(&c.ControlClocks, "control-clocks", false, "allow setting the cards' clocks, which are restored afterwards")
+	f.Var(pairs(c.Floor), "floor", "the lowest core_mhz, memory_mhz or power_limit_w to set, as `KEY=N`")
+	f.Var(pairs(c.Ceiling), "ceiling", "the highest to set, as `KEY=N`")
+	f.IntVar(&c.ClockStepMHz, "clock-step", 0, "the most that the core clock moves in one change, in `MHz`")
+	f.DurationVar(&c.Interval, "interval", time.Second, "the time between reports")
+	f.DurationVar(&c.Lease, "lease", 0, "restore a card that has had no decision for this long (default five intervals)")
+	f.StringVar(&c.Name, "name", "", "what the server calls this worker (default its host name)")
+	f.StringVar(&configFile, "config", "", "a TOML `file` of these flags; the command line wins")
+	applyLogFormat := logFormatFlag(cmd, console)
+	holdsPath(f, "token-file", "ca")
+
+	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		if configFile != "" {
+			if err := applyConfig(f, configFile, cmd.InOrStdin()); err != nil {
+				return err
+			}
+		}
+		if err := applyLogFormat(); err != nil {
+			return err
+		}
+		c.Log = console.log
+		return host.RunAgent(cmd.Context(), c)
+	}
+	return cmd
+}
