@@ -13,6 +13,7 @@ import (
 	"net/url"
 	"os"
 	"regexp"
+	"strconv"
 	"strings"
 
 	"github.com/phost-project/phost/internal/badinput"
@@ -49,7 +50,9 @@ func Parse(server, caFile string) (Endpoint, error) {
 	}
 	u, err := url.Parse(strings.TrimRight(server, "/"))
 	switch {
-	case err != nil || u.Hostname() == "" || u.Scheme != "http" && u.Scheme != "https" || u.User != nil || u.RawQuery+u.Fragment != "":
+	case strings.Contains(server, "@"): // which is not repeated, as it may hold a secret
+		return Endpoint{}, badinput.Errorf("the server's URL has a user or password; remove it, and name a token file")
+	case err != nil || !hasAddress(u) || u.Scheme != "http" && u.Scheme != "https" || u.RawQuery+u.Fragment != "":
 		return Endpoint{}, badinput.Errorf("the server is %q; give a URL such as http://%s", server, DefaultAddress)
 	case u.Scheme == "http" && !IsLoopback(u.Hostname()):
 		return Endpoint{}, badinput.Errorf("%s would send the token in the clear; use https:// for any address but loopback", server)
@@ -65,6 +68,11 @@ func Parse(server, caFile string) (Endpoint, error) {
 		err = badinput.Errorf("%s holds no certificate in PEM form", caFile)
 	}
 	return e, err
+}
+
+func hasAddress(u *url.URL) bool {
+	_, err := strconv.ParseUint(u.Port(), 10, 16)
+	return u.Hostname() != "" && (u.Port() == "" || err == nil)
 }
 
 var validToken = regexp.MustCompile(`^[\w.~+/=-]{16,512}$`)
