@@ -240,7 +240,7 @@ func TestRetiredGuestsAreForgotten(t *testing.T) {
 
 // child returns a command that runs the calling test again, with $RECORD_DIR set.
 func child(t *testing.T, dir string, wrapper ...string) *exec.Cmd {
-	args := append(wrapper, os.Args[0], "-test.run=^"+t.Name()+"$")
+	args := slices.Concat(wrapper, []string{os.Args[0], "-test.run=^" + t.Name() + "$"})
 	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
 	cmd.Env = append(os.Environ(), "RECORD_DIR="+dir)
 	return cmd

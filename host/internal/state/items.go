@@ -34,7 +34,7 @@ const (
 	maxStemBytes = 64
 )
 
-// ErrKeep, wrapped in a decoder's error, says that the file is not corrupt: it may
+// ErrKeep is wrapped in a decoder's error to say that the file is not corrupt: it may
 // be a later phost's.
 var ErrKeep = errors.New("the file is left as it is")
 

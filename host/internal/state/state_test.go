@@ -12,6 +12,7 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"sync"
 	"testing"
@@ -222,7 +223,7 @@ func TestDefaultDir(t *testing.T) {
 
 // child returns a command that runs the calling test again, with $STATE_DIR set.
 func child(t *testing.T, dir string, wrapper ...string) *exec.Cmd {
-	args := append(wrapper, os.Args[0], "-test.run=^"+t.Name()+"$")
+	args := slices.Concat(wrapper, []string{os.Args[0], "-test.run=^" + t.Name() + "$"})
 	cmd := exec.CommandContext(t.Context(), args[0], args[1:]...)
 	cmd.Env = append(os.Environ(), "STATE_DIR="+dir)
 	return cmd
