@@ -78,7 +78,7 @@ race:
 	go test -race -short ./...
 
 soak:
-	PHOST_SOAK=1 go test -trimpath -count 1 -timeout 20m -run 'MemoryFlat|HundredKills' -v ./cmd/phost
+	PHOST_SOAK=1 go test -trimpath -count 1 -timeout 20m -p 1 -run 'MemoryFlat|Kills' -v ./cmd/phost
 
 portable:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...

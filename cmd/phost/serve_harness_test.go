@@ -107,8 +107,10 @@ func (s *server) await(text string, times int) {
 
 func (s *server) tokenFile(role string) string { return filepath.Join(s.State, role+".token") }
 
-func (s *server) dial() *client.Client {
-	c := must(client.Dial(client.Options{Server: s.URL, TokenFile: s.tokenFile("engine"), Deadline: 30 * time.Second}))
+func (s *server) dial() *client.Client { return s.dialWithin(30 * time.Second) }
+
+func (s *server) dialWithin(deadline time.Duration) *client.Client {
+	c := must(client.Dial(client.Options{Server: s.URL, TokenFile: s.tokenFile("engine"), Deadline: deadline}))
 	s.t.Cleanup(func() { c.Close() })
 	return c
 }
