@@ -90,7 +90,7 @@ func (c *Client) Attach(ctx context.Context, r *engine.AttachRequest) (*engine.A
 		return &engine.AttachResponse{Job: id, Observing: true}, nil
 	}
 	c.release(id)
-	return nil, explainAttach(ctx, err)
+	return nil, explain(ctx, err)
 }
 
 // Decide asks a hook's question. A plan may be named by its id even if the host
@@ -149,7 +149,7 @@ func (c *Client) call(caller context.Context, id string, send func(ctx context.C
 	for range 2 {
 		attached, err := j.attachment(ctx, lapsed)
 		if err != nil {
-			return explainAttach(caller, err)
+			return explain(caller, err)
 		}
 		if err = send(ctx, j, attached.Job); status.Code(err) != codes.NotFound {
 			return explain(caller, err)

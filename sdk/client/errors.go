@@ -14,8 +14,8 @@ var (
 	// ErrBadInput matches, under errors.Is, the errors that options or a request
 	// cause. Their text says what to change. It is the same as host.ErrBadInput.
 	ErrBadInput = badinput.Err
-	// ErrUnavailable matches the errors that the same call may not meet later: the
-	// host is away, late or full, or does not take the token.
+	// ErrUnavailable matches the errors that an engine should carry on after: the
+	// host is away, late or at one of its limits, or does not take the token.
 	ErrUnavailable = errors.New("phost is unavailable")
 )
 
@@ -50,7 +50,7 @@ func explain(ctx context.Context, err error) error {
 	switch s := status.Convert(err); s.Code() {
 	case codes.OK:
 		return nil
-	case codes.InvalidArgument, codes.NotFound, codes.FailedPrecondition, codes.OutOfRange, codes.ResourceExhausted:
+	case codes.InvalidArgument, codes.NotFound, codes.FailedPrecondition, codes.OutOfRange:
 		return failure{s, ErrBadInput}
 	case codes.Canceled:
 		if ctx.Err() != nil {
@@ -58,14 +58,6 @@ func explain(ctx context.Context, err error) error {
 		}
 	}
 	return unavailable(err)
-}
-
-// explainAttach is explain for attaching, where a limit means that the host is full.
-func explainAttach(ctx context.Context, err error) error {
-	if status.Code(err) == codes.ResourceExhausted {
-		return unavailable(err)
-	}
-	return explain(ctx, err)
 }
 
 // isAway reports whether no host answered. A call is canceled when its connection is closed.
