@@ -62,7 +62,7 @@ linters:
           deny: *ours
         policies:
           list-mode: lax
-          files: ["${base-path}/policies/**", "${base-path}/examples/**"]
+          files: ["${base-path}/policies/**", "${base-path}/examples/**", "!${base-path}/examples/engine/**"]
           allow:
             - github.com/phost-project/phost/abi
             - github.com/phost-project/phost/policies
