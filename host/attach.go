@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 	"unicode"
 	"unicode/utf8"
@@ -130,17 +131,32 @@ func (h *Host) detach(id, why string, condition func(*job) bool) bool {
 	return true
 }
 
-func (h *Host) dismiss(j *job) {
+// dismiss retires jobs. Of namesakes the oldest goes last, as it may speak for them.
+func (h *Host) dismiss(jobs map[string]*job) {
 	h.seating.RLock()
 	defer h.seating.RUnlock()
-	h.retire(j)
+	named := map[string][]*job{}
+	for _, j := range jobs {
+		named[j.name] = append(named[j.name], j)
+	}
+	var leaving sync.WaitGroup
+	for _, namesakes := range named {
+		slices.SortFunc(namesakes, func(a, b *job) int { return b.serial - a.serial })
+		leaving.Go(func() {
+			for _, j := range namesakes {
+				h.retire(j)
+			}
+		})
+	}
+	leaving.Wait()
 }
 
 // retire ends a job that takes no more requests. The caller holds h.seating.
 func (h *Host) retire(j *job) {
 	j.calls.Wait()
-	if h.deployed != nil {
-		h.deployed.keeper.save(j)
+	if d := h.deployed; d != nil {
+		d.keeper.saveLast(j)
+		defer d.keeper.forget(j.name)
 	}
 	h.mu.Lock()
 	h.count--

@@ -30,6 +30,7 @@ type changes struct {
 	plan            plan
 	limits          map[string]rollout.Rule // by job's name; "" is the server's
 	unsaved, closed bool
+	untried         []*lineup.Swap // when last saved
 
 	summary sync.Mutex
 	words   []string
@@ -52,13 +53,14 @@ func (c *changes) trySwap(r *admin.SwapPolicyRequest) (*admin.SwapPolicyResponse
 	if err := c.check(r.Job, len(standing)); err != nil {
 		return nil, err
 	}
-	return c.add(standing, r)
+	return c.add(standing, r, false)
 }
 
-func (c *changes) add(standing []*lineup.Swap, r *admin.SwapPolicyRequest) (*admin.SwapPolicyResponse, error) {
+func (c *changes) add(standing []*lineup.Swap, r *admin.SwapPolicyRequest, proved bool) (*admin.SwapPolicyResponse, error) {
 	l := c.host.lineup.Load()
 	swap, err := l.NewSwap(r.Job, r.Name, r.Wasm, r.Settings)
 	if err == nil {
+		swap.Proved = proved
 		l, err = l.With(append(standing, swap))
 	}
 	if err != nil {
@@ -126,7 +128,7 @@ func (c *changes) dropWithdrawn() []*lineup.Swap {
 func (c *changes) tidy() {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	if c.dropWithdrawn(); c.unsaved {
+	if c.dropWithdrawn(); c.unsaved || slices.ContainsFunc(c.untried, c.host.lineup.Load().Proved) {
 		c.commit()
 	}
 }
@@ -222,6 +224,7 @@ func (c *changes) commit() {
 	c.words = words
 	c.summary.Unlock()
 
+	c.untried = slices.DeleteFunc(slices.Clone(swaps), c.host.lineup.Load().Proved)
 	err := c.save(swaps)
 	if err != nil && !c.unsaved {
 		c.host.config.Log.Warn(fmt.Sprintf("the latest change is in force, but a restart would lose it until it can be saved: %v", err))

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"slices"
 
 	"github.com/phost-project/phost/abi/admin"
 	"github.com/phost-project/phost/host/internal/lineup"
@@ -31,6 +32,7 @@ type savedSwap struct {
 	Name     string            `json:"name"`
 	Upload   string            `json:"upload,omitempty"` // the module's checksum
 	Settings map[string]string `json:"settings,omitempty"`
+	Proved   bool              `json:"proved,omitempty"`
 }
 
 // save writes the modules before the file that names them.
@@ -41,7 +43,7 @@ func (c *changes) save(swaps []*lineup.Swap) (err error) {
 	file := changesFile{Version: changesVersion, Configuration: c.plan.fingerprint(), Limits: c.limits}
 	var uploads []string
 	for _, s := range swaps {
-		saved := savedSwap{Job: s.Job, Name: s.Name, Settings: s.Settings}
+		saved := savedSwap{Job: s.Job, Name: s.Name, Settings: s.Settings, Proved: !slices.Contains(c.untried, s)}
 		if s.Uploaded {
 			saved.Upload, uploads = s.Code.SHA256, append(uploads, s.Code.SHA256)
 			if _, missing := os.Stat(c.folder.Path(state.Policies, saved.Upload)); missing != nil {
@@ -118,6 +120,6 @@ func (c *changes) swapAgain(saved savedSwap) error {
 		}
 	}
 	standing, _ := c.host.lineup.Load().Swaps()
-	_, err := c.add(standing, r)
+	_, err := c.add(standing, r, saved.Proved)
 	return err
 }

@@ -47,7 +47,7 @@ func Deploy(c Deployment) (*Host, error) {
 		return nil, err
 	}
 	d.fleet = fleet.New(fleet.Options{Open: h.openLent, Log: c.Log})
-	d.keeper = &keeper{host: h, folder: d.folder}
+	d.keeper = &keeper{host: h, folder: d.folder, batches: map[string]uint64{}}
 	d.changes = &changes{host: h, folder: d.folder, plan: p}
 	h.deployed = d
 	if err := d.changes.restore(); err != nil {

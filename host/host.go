@@ -168,11 +168,7 @@ func (h *Host) close(conclude func(lost int) any) {
 		h.deployed.stop()
 		defer h.deployed.close()
 	}
-	var leaving sync.WaitGroup
-	for _, j := range jobs {
-		leaving.Go(func() { h.dismiss(j) })
-	}
-	leaving.Wait()
+	h.dismiss(jobs)
 	h.seating.Lock() // for the jobs that were coming or going already
 	for _, c := range h.cards {
 		h.shut(c.station)

@@ -68,7 +68,11 @@ func serve(b *testing.B, policy, records string) (url, tokenFile string) {
 	go func() { ended <- host.Serve(b.Context(), c) }()
 	select {
 	case url = <-ready:
-		b.Cleanup(func() { <-ended })
+		b.Cleanup(func() {
+			if err := <-ended; err != nil {
+				b.Error(err)
+			}
+		})
 	case err := <-ended:
 		b.Fatal(err)
 	}

@@ -36,7 +36,7 @@ const (
 // Errors that an engine should act on: NOT_FOUND means that the attachment has
 // expired or the server has restarted, so attach again. FAILED_PRECONDITION means
 // that the host does not know the plan's id, so send the plan whole. Every call
-// may be repeated.
+// may be repeated; a second Detach gets NOT_FOUND.
 type EngineServiceClient interface {
 	Attach(ctx context.Context, in *AttachRequest, opts ...grpc.CallOption) (*AttachResponse, error)
 	Decide(ctx context.Context, in *DecideRequest, opts ...grpc.CallOption) (*DecideResponse, error)
@@ -99,7 +99,7 @@ func (c *engineServiceClient) Detach(ctx context.Context, in *DetachRequest, opt
 // Errors that an engine should act on: NOT_FOUND means that the attachment has
 // expired or the server has restarted, so attach again. FAILED_PRECONDITION means
 // that the host does not know the plan's id, so send the plan whole. Every call
-// may be repeated.
+// may be repeated; a second Detach gets NOT_FOUND.
 type EngineServiceServer interface {
 	Attach(context.Context, *AttachRequest) (*AttachResponse, error)
 	Decide(context.Context, *DecideRequest) (*DecideResponse, error)

@@ -121,6 +121,13 @@ func applyValue(flag *pflag.Flag, value any, dir string) error {
 	_, mayBeFile := flag.Annotations[readsFilesKey]
 	_, isPath := flag.Annotations[holdsPathKey]
 	for _, text := range texts {
+		if rest, atHome := strings.CutPrefix(text, "~/"); atHome && (isPath || mayBeFile) {
+			home, err := os.UserHomeDir()
+			if err != nil {
+				return fmt.Errorf("%q: %w", text, err)
+			}
+			text = filepath.Join(home, rest)
+		}
 		if beside := filepath.Join(dir, text); text != "" && !filepath.IsAbs(text) && (isPath || mayBeFile && isFile(beside)) {
 			text = beside
 		}

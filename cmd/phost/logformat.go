@@ -24,11 +24,16 @@ func logFormatFlag(cmd *cobra.Command, console *console) (apply func() error) {
 		case *format == "json":
 			*console.log = *slog.New(slog.NewJSONHandler(console.stderr, options))
 			console.last = console.log
-		case *format != "text":
-			return strict.Unknown("log format", *format, []string{"text", "json"})
-		case console.width == 0:
+		case *format == "text" && console.width == 0:
 			*console.log = *slog.New(slog.NewTextHandler(console.stderr, options))
 		}
-		return nil
+		return checkLogFormat(*format)
 	}
+}
+
+func checkLogFormat(format string) error {
+	if format != "text" && format != "json" {
+		return strict.Unknown("log format", format, []string{"text", "json"})
+	}
+	return nil
 }

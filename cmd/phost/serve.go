@@ -3,6 +3,7 @@ package main
 import (
 	"io"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
@@ -30,14 +31,14 @@ func serveCommand(console *console) *cobra.Command {
 			return err
 		}
 		c := flags.ServeConfig
-		c.Reload, c.Reread = reload, func() (host.ServeConfig, error) { return rereadServeFlags(console) }
+		c.Reload, c.Reread = reload, func() (host.ServeConfig, error) { return flags.reread(console) }
 		return host.Serve(cmd.Context(), c)
 	}
 	return cmd
 }
 
-// rereadServeFlags reads the command line again, since it wins over the file.
-func rereadServeFlags(console *console) (host.ServeConfig, error) {
+// reread reads the command line again, since it wins over the file.
+func (c *serveFlags) reread(console *console) (host.ServeConfig, error) {
 	cmd := new(cobra.Command)
 	cmd.Flags().Bool("json", false, "")
 	flags := newServeFlags(cmd, console)
@@ -47,6 +48,11 @@ func rereadServeFlags(console *console) (host.ServeConfig, error) {
 	}
 	if err == nil {
 		err = flags.read(nil)
+	}
+	if was, is := c.set.Lookup("log-format").Value.String(), flags.set.Lookup("log-format").Value.String(); err == nil && is != was {
+		if err = checkLogFormat(is); err == nil {
+			console.log.Warn("log_format stays " + was + " until a restart")
+		}
 	}
 	return flags.ServeConfig, err
 }
@@ -131,8 +137,13 @@ func (c *serveFlags) read(stdin io.Reader) error {
 	if c.file == "" {
 		return nil
 	}
+	// However the file is named, it is one configuration, whose swaps outlast a restart.
+	file := c.file
+	if whole, err := filepath.Abs(file); err == nil && file != "-" {
+		file = whole
+	}
 	var entries []*host.JobEntry
-	err := applyConfig(c.set, c.file, stdin, section{"job", func() *pflag.FlagSet {
+	err := applyConfig(c.set, file, stdin, section{"job", func() *pflag.FlagSet {
 		e, f := &host.JobEntry{Settings: map[string]string{}}, new(pflag.FlagSet)
 		entries = append(entries, e)
 		f.StringVar(&e.Name, "name", "", "")

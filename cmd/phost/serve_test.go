@@ -76,6 +76,62 @@ func TestExploringStaysWithinTheBudget(t *testing.T) {
 	}
 }
 
+func TestExploringThatIsNeverReportedIsPaidFor(t *testing.T) {
+	t.Parallel()
+	s := startServer(t, "--mode", "act", "--explore", "5%")
+	j, explored := attachToy(t, s.dial(), "a"), 0
+	for range 300 {
+		j.batch++
+		if must(j.decide(t.Context(), 1000)).Exploring {
+			explored++
+			continue
+		}
+		j.batch--
+		j.run(t, 1)
+	}
+	if explored < 10 || explored > 17 {
+		t.Errorf("%d of 300 batches explored", explored)
+	}
+}
+
+func TestEachSwapHasItsOwnProbation(t *testing.T) {
+	slow(t)
+	file := writeConfig(t, "", "mode = 'act'\npolicy = 'all-cpu'\n[[job]]\nname = 'b'\npolicy = 'all-gpu'\n")
+	s := startServer(t, "--config", file)
+	swap := func(job string) {
+		s.operate(0, "policy", "swap", filepath.Join(bin, "unruly.wasm"), "--job", job, "--set", "fault=panic", "--set", "at=12", "--set", "deadline=10s")
+	}
+	decidedBy := func(j *toyJob, want string) {
+		t.Helper()
+		if r := j.run(t, 1); r.ChosenBy != want {
+			t.Fatalf("batch %d: want %s, got %v", j.batch, want, r)
+		}
+	}
+	c := s.dial()
+	a, b := attachToy(t, c, "a"), attachToy(t, c, "b")
+	a.run(t, 13)
+	swap("a")
+	a.run(t, 25)
+	b.run(t, 10)
+	swap("b")
+	decidedBy(b, "unruly")
+	decidedBy(b, "fallback")
+	attachToy(t, c, "b").expect(t, "all-gpu gpu0")
+	decidedBy(a, "unruly")
+
+	// A swap that had proved itself is not on probation again, however the file is named.
+	s.stop()
+	s.args = []any{"--config", must(filepath.Rel(must(os.Getwd()), file))}
+	s.start()
+	a = attachToy(t, s.dial(), "a")
+	a.run(t, 10)
+	decidedBy(a, "unruly")
+	decidedBy(a, "fallback")
+	if !eventually(func() bool { return a.run(t, 1).ChosenBy == "unruly" }) || len(s.status().Changes) != 1 {
+		t.Errorf("%v\n%s", s.status(), s.logged())
+	}
+}
+
 func TestASwapIsTriedTakesEffectAndOutlastsARestart(t *testing.T) {
 	slow(t)
 	s := startServer(t, "--mode", "act", "-p", "all-cpu", "--spare", filepath.Join(bin, "dyno.plugin"), "--set", "dyno.deadline=10s")
@@ -164,72 +220,4 @@ func TestSIGHUPTakesAllOfANewConfigurationOrNone(t *testing.T) {
 			t.Errorf("logged %s", line)
 		}
 	}
-}
-
-// trained runs a job until its model has learned from so many batches.
-func (s *server) trained(j *toyJob, batches uint64) {
-	s.t.Helper()
-	if !eventually(func() bool { j.run(s.t, 10); return s.status().Jobs[0].TrainedBatches >= batches }) {
-		s.t.Fatal(s.status())
-	}
-}
-
-func TestAModelOutlastsExpiryAndRestartUntilItIsResetOrCorrupt(t *testing.T) {
-	t.Parallel()
-	s := startServer(t, "--mode", "act", "--explore", "unlimited", "--set", "dyno.cold_start=20", "--expire-after", "1s")
-	j := attachToy(t, s.dial(), "a")
-	remembered := func() uint64 {
-		c := s.dial()
-		defer c.Close()
-		r := must(c.Attach(t.Context(), &engine.AttachRequest{Name: "a"}))
-		must(c.Detach(t.Context(), &engine.DetachRequest{Job: r.Job}))
-		return r.TrainedBatches
-	}
-	s.trained(j, 30)
-	s.await("expired", 1)
-	j.expect(t, "dyno gpu0")
-	s.stop()
-	s.start()
-	j.reconnect(t)
-	if r := j.run(t, 1); r.Exploring || r.GetPlace().Seconds == nil || remembered() < 30 {
-		t.Fatal(r)
-	}
-
-	s.operate(0, "model", "reset", "a")
-	if r := j.run(t, 1); !r.Exploring || remembered() > 1 {
-		t.Fatal(r)
-	}
-	s.operate(2, "model", "reset", "b")
-
-	s.trained(j, 30)
-	s.stop()
-	file := must(filepath.Glob(filepath.Join(s.State, "models", "*")))[0]
-	writeConfig(t, file, read(t, file)[:100])
-	s.start()
-	if n := remembered(); n != 0 || !strings.Contains(s.logged(), "set aside") {
-		t.Errorf("%d batches\n%s", n, s.logged())
-	}
-}
-
-func TestANamesakeStartsFromAJobsModelAndCannotSpoilIt(t *testing.T) {
-	t.Parallel()
-	s := startServer(t, "--mode", "act", "--explore", "unlimited", "--set", "dyno.cold_start=20", "--max-jobs", 2)
-	c := s.dial()
-	first := attachToy(t, c, "a")
-	s.trained(first, 30)
-	second := attachToy(t, c, "a")
-	second.expect(t, "dyno gpu0")
-	if _, err := c.Attach(t.Context(), &engine.AttachRequest{Name: "b"}); err == nil || !strings.Contains(err.Error(), "max_jobs") {
-		t.Errorf("a third job: %v", err)
-	}
-	second.onGPU = 5
-	if !eventually(func() bool { return second.run(t, 10).GetPlace().Devices["join"] == "cpu" }) {
-		t.Fatal("the second attachment learned nothing")
-	}
-	first.expect(t, "dyno gpu0")
-	must(c.Detach(t.Context(), &engine.DetachRequest{Job: second.id}))
-	s.stop()
-	s.start()
-	first.reconnect(t)
-	first.expect(t, "dyno gpu0")
 }

@@ -3,8 +3,10 @@ package allgpu
 
 import "github.com/phost-project/phost/sdk"
 
-// Policy has no settings.
-type Policy struct{}
+// Policy can stand for any accelerator, such as Spark's native executor.
+type Policy struct {
+	Kind string `default:"gpu" help:"the kind of device to use"`
+}
 
 // Describe implements sdk.Describer.
 func (*Policy) Describe() sdk.Info {
@@ -12,6 +14,6 @@ func (*Policy) Describe() sdk.Info {
 }
 
 // Place implements sdk.Placer.
-func (*Policy) Place(r *sdk.PlaceRequest) (sdk.Placement, error) {
-	return r.AllOn(sdk.GPU), nil
+func (p *Policy) Place(r *sdk.PlaceRequest) (sdk.Placement, error) {
+	return r.AllOn(p.Kind), nil
 }

@@ -79,7 +79,7 @@ func (t *Teacher) Load(data []byte) error {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	if t.resets == resets {
-		t.window, t.counts = w, s.counts
+		t.window, t.counts, t.loaded = w, s.counts, s.counts.Batches
 		t.student.Store(student)
 	}
 	return nil

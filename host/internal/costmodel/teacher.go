@@ -109,6 +109,7 @@ type Teacher struct {
 	mu       sync.Mutex
 	window   window
 	counts   Counts
+	loaded   uint64 // of the batches counted
 	schedule schedule
 	stop     context.CancelFunc // of the training under way, or nil
 	work     Work
@@ -229,7 +230,7 @@ func (t *Teacher) Reset() {
 		t.stop()
 	}
 	t.student.Store(nil)
-	t.window, t.counts, t.scores = window{}, Counts{}, scores{}
+	t.window, t.counts, t.loaded, t.scores = window{}, Counts{}, 0, scores{}
 	t.revision++
 	t.resets++
 }
@@ -240,6 +241,14 @@ func (t *Teacher) Revision() uint64 {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	return t.revision
+}
+
+// Batches returns how many have been observed, and how many of those by this very
+// teacher, since it was loaded or reset.
+func (t *Teacher) Batches() (all, own uint64) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	return t.counts.Batches, t.counts.Batches - t.loaded
 }
 
 // Work returns the training done so far.

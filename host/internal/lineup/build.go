@@ -15,6 +15,14 @@ import (
 type loaded struct {
 	policy *supervise.Policy
 	member *pipeline.Member
+	origin
+}
+
+// An origin is what brought a policy. Each has a role of its own, even for the same
+// code, so that it has its own probation, and its own policies to go back to.
+type origin struct {
+	entry  string // its pattern, or "" for the server's configuration
+	swap   *Swap
 	shadow bool
 }
 
@@ -68,7 +76,8 @@ type scope struct {
 	builder
 	loader supervise.Loader
 	*Roster
-	err error
+	entry string // whose policies are being added
+	err   error
 }
 
 // roster returns the server's roster if there is no entry.
@@ -88,7 +97,9 @@ func (b builder) roster(entry *Entry, job string) (*Roster, error) {
 		return s.Roster, s.err
 	}
 	inherited := len(s.Members)
+	s.entry = entry.Pattern
 	s.addSources(entry.Policies, false, hooks)
+	s.entry = ""
 	if job != "" {
 		s.addSwaps(job, hooks)
 	}
@@ -153,16 +164,15 @@ func (s *scope) addCode(loader *supervise.Loader, code supervise.Code, m *Member
 		return
 	}
 	var p *loaded
-	if p, s.err = s.load(loader, code, m); s.err == nil {
+	if p, s.err = s.load(loader, code, origin{s.entry, m.swap, m.Shadow}); s.err == nil {
 		m.Member = p.member
 		s.add(m, hooks)
 	}
 }
 
-func (b builder) load(loader *supervise.Loader, code supervise.Code, m *Member) (*loaded, error) {
-	retry := b.reread || m.swap != nil && !slices.Contains(b.old.swaps, m.swap)
+func (b builder) load(loader *supervise.Loader, code supervise.Code, from origin) (*loaded, error) {
 	same := func(p *loaded) bool {
-		return p.shadow == m.Shadow && loader.WouldLoad(code, p.policy) && (!retry || !p.member.Withdrawn())
+		return p.origin == from && loader.WouldLoad(code, p.policy) && (!b.reread || !p.member.Withdrawn())
 	}
 	if i := slices.IndexFunc(b.loaded, same); i >= 0 {
 		return b.loaded[i], nil
@@ -177,7 +187,7 @@ func (b builder) load(loader *supervise.Loader, code supervise.Code, m *Member) 
 	if err != nil {
 		return nil, err
 	}
-	p := &loaded{policy, &pipeline.Member{Role: supervise.NewRole(policy)}, m.Shadow}
+	p := &loaded{policy, &pipeline.Member{Role: supervise.NewRole(policy)}, from}
 	b.loaded = append(b.loaded, p)
 	if fault := policy.LoadFault(); fault != nil && b.old != nil {
 		return nil, badinput.Errorf("%s: %w", code.Source, fault) // what runs is better than the fallback

@@ -127,7 +127,7 @@ func (l *Lineup) succeed(old *Lineup) {
 		}
 		for _, m := range r.Members {
 			for _, op := range m.Hooks {
-				if m.Shadow || acted[m.Member] || before[m.Member][op] != nil {
+				if m.Shadow || acted[m.Member] || m.swap != nil && m.swap.Proved || before[m.Member][op] != nil {
 					continue
 				}
 				if before[m.Member] == nil {

@@ -20,6 +20,8 @@ type Swap struct {
 	Uploaded bool
 	Code     supervise.Code
 	Settings map[string]string // by key
+	// Proved says that it came through probation before a restart.
+	Proved bool
 }
 
 func (s *Swap) settings() supervise.Settings {
@@ -112,16 +114,17 @@ func (l *Lineup) Swaps() (standing, withdrawn []*Swap) {
 		if failed[s] {
 			withdrawn = append(withdrawn, s)
 			untried[s.Job] = true
-		} else if acts[s] || untried[s.Job] && l.proved(s) {
+		} else if acts[s] || untried[s.Job] && l.Proved(s) {
 			standing = append(standing, s)
-			untried[s.Job] = untried[s.Job] || !l.proved(s)
+			untried[s.Job] = untried[s.Job] || !l.Proved(s)
 		}
 	}
 	slices.Reverse(standing)
 	return standing, withdrawn
 }
 
-func (l *Lineup) proved(s *Swap) bool { return !l.MemberOf(s).Untried() }
+// Proved reports whether one of the lineup's swaps has come through probation.
+func (l *Lineup) Proved(s *Swap) bool { return !l.MemberOf(s).Untried() }
 
 // MemberOf returns what one of the lineup's swaps brought.
 func (l *Lineup) MemberOf(s *Swap) *Member {

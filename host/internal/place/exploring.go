@@ -28,6 +28,15 @@ func (j *Job) mayExplore(p *plan, batch uint64, terms rollout.Terms) bool {
 
 func (d *decision) explores() bool { return d != nil && d.Action.Exploring && !d.observed }
 
+// giveUpOn stops waiting for a decision's report. An engine may well fail to report
+// just the batches that went badly, so one that explored is not free. The job is locked.
+func (j *Job) giveUpOn(d *decision, terms rollout.Terms) {
+	if d.explores() && !d.settled {
+		d.refund = j.budget.Forfeit(terms, d.plan.baseline)
+	}
+	d.settled = true
+}
+
 func (j *Job) forbidExploring(p *plan, proposal *abi.Reply) *abi.Reply {
 	if !proposal.Exploring {
 		return nil

@@ -62,7 +62,9 @@ type decision struct {
 	seconds           float64
 	observed, mayRoam bool // mayRoam: it was free to explore
 
-	settled bool // it, or a later batch, has been reported; guarded by the job's lock
+	// These are guarded by the job's lock.
+	settled bool   // it, or a later batch, has been reported
+	refund  func() // of what it forfeited, or nil
 }
 
 // NewJob joins a station opened with [Hook] to the job's model.
@@ -97,6 +99,9 @@ func (j *Job) Decide(query *engine.PlaceQuery, q pipeline.Question) (*engine.Dec
 
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	if len(j.decisions) == keptDecisions {
+		j.giveUpOn(j.decisions[0], terms)
+	}
 	j.decisions = keep(j.decisions, d, keptDecisions)
 	return d.response(), nil
 }

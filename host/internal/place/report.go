@@ -90,9 +90,15 @@ func (j *Job) file(p *plan, batch uint64, d *decision, outcome *abi.PlaceOutcome
 		if outcome.Sequence = d.Sequence; !d.observed && slices.Equal(outcome.Devices, d.Action.Place.Devices) {
 			outcome.ChosenBy = d.ChosenBy
 		}
+		if d.refund != nil {
+			d.refund()
+		}
+		d.settled, d.refund = true, nil
 	}
 	for _, earlier := range j.decisions {
-		earlier.settled = earlier.settled || earlier.batch <= batch
+		if earlier.batch <= batch {
+			j.giveUpOn(earlier, terms)
+		}
 	}
 	// Under a budget, a trial must not become the fallback, and so run on unpaid.
 	if checkDevices(p.shape, outcome.Devices) == nil && (!d.explores() || math.IsInf(terms.Explore, 1)) {

@@ -53,5 +53,15 @@ func (b *Budget) Settle(t Terms, base *Baseline, seconds, rows float64, explored
 	}
 }
 
+// Forfeit charges a whole usual batch for one that explored and has not been reported.
+// It returns what undoes that, should the report come after all.
+func (b *Budget) Forfeit(t Terms, base Baseline) (refund func()) {
+	if !t.Acting || math.IsInf(t.Explore, 1) {
+		return func() {}
+	}
+	b.paid, b.balance = b.paid+base.seconds, b.balance-base.seconds
+	return func() { b.paid, b.balance = b.paid-base.seconds, b.balance+base.seconds }
+}
+
 // Spent returns what exploring has been charged, as a share of the job's usual time.
 func (b *Budget) Spent() float64 { return b.paid / cmp.Or(b.usual, 1) }
