@@ -136,6 +136,7 @@ type Request struct {
 	Place *PlaceRequest `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
 	Clock *ClockRequest `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
 	Train *TrainRequest `protobuf:"bytes,18,opt,name=train,proto3" json:"train,omitempty"`
+	Scale *ScaleRequest `protobuf:"bytes,19,opt,name=scale,proto3" json:"scale,omitempty"`
 }
 
 func (x *Request) Reset() {
@@ -228,11 +229,19 @@ func (x *Request) GetTrain() *TrainRequest {
 	return nil
 }
 
+func (x *Request) GetScale() *ScaleRequest {
+	if x != nil {
+		return x.Scale
+	}
+	return nil
+}
+
 // The part of a request that seldom changes.
 type Shape struct {
 	unknownFields []byte
-	Place         *Plan `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
-	Clock         *Card `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
+	Place         *Plan     `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
+	Clock         *Card     `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
+	Scale         *Dataflow `protobuf:"bytes,19,opt,name=scale,proto3" json:"scale,omitempty"`
 }
 
 func (x *Shape) Reset() {
@@ -251,6 +260,13 @@ func (x *Shape) GetPlace() *Plan {
 func (x *Shape) GetClock() *Card {
 	if x != nil {
 		return x.Clock
+	}
+	return nil
+}
+
+func (x *Shape) GetScale() *Dataflow {
+	if x != nil {
+		return x.Scale
 	}
 	return nil
 }
@@ -329,6 +345,7 @@ type Reply struct {
 	Place *PlaceProposal `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
 	Clock *ClockProposal `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
 	Train *TrainProposal `protobuf:"bytes,18,opt,name=train,proto3" json:"train,omitempty"`
+	Scale *ScaleProposal `protobuf:"bytes,19,opt,name=scale,proto3" json:"scale,omitempty"`
 }
 
 func (x *Reply) Reset() {
@@ -421,6 +438,13 @@ func (x *Reply) GetTrain() *TrainProposal {
 	return nil
 }
 
+func (x *Reply) GetScale() *ScaleProposal {
+	if x != nil {
+		return x.Scale
+	}
+	return nil
+}
+
 func (m *Request) MarshalVT() (dAtA []byte, err error) {
 	if m == nil {
 		return nil, nil
@@ -449,6 +473,18 @@ func (m *Request) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	_ = l
 	if m.unknownFields != nil {
 		i = protobuf_go_lite.EncodeRawBytes(dAtA, i, m.unknownFields)
+	}
+	if m.Scale != nil {
+		size, err := m.Scale.MarshalToSizedBufferVT(dAtA[:i])
+		if err != nil {
+			return 0, err
+		}
+		i -= size
+		i = protobuf_go_lite.EncodeVarint(dAtA, i, uint64(size))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0x9a
 	}
 	if m.Train != nil {
 		size, err := m.Train.MarshalToSizedBufferVT(dAtA[:i])
@@ -588,6 +624,18 @@ func (m *Shape) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	_ = l
 	if m.unknownFields != nil {
 		i = protobuf_go_lite.EncodeRawBytes(dAtA, i, m.unknownFields)
+	}
+	if m.Scale != nil {
+		size, err := m.Scale.MarshalToSizedBufferVT(dAtA[:i])
+		if err != nil {
+			return 0, err
+		}
+		i -= size
+		i = protobuf_go_lite.EncodeVarint(dAtA, i, uint64(size))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0x9a
 	}
 	if m.Clock != nil {
 		size, err := m.Clock.MarshalToSizedBufferVT(dAtA[:i])
@@ -729,6 +777,18 @@ func (m *Reply) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i = protobuf_go_lite.EncodeRawBytes(dAtA, i, m.unknownFields)
 	}
+	if m.Scale != nil {
+		size, err := m.Scale.MarshalToSizedBufferVT(dAtA[:i])
+		if err != nil {
+			return 0, err
+		}
+		i -= size
+		i = protobuf_go_lite.EncodeVarint(dAtA, i, uint64(size))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0x9a
+	}
 	if m.Train != nil {
 		size, err := m.Train.MarshalToSizedBufferVT(dAtA[:i])
 		if err != nil {
@@ -857,6 +917,10 @@ func (m *Request) SizeVT() (n int) {
 		l = m.Train.SizeVT()
 		n += protobuf_go_lite.SizeMessage(2, l)
 	}
+	if m.Scale != nil {
+		l = m.Scale.SizeVT()
+		n += protobuf_go_lite.SizeMessage(2, l)
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -873,6 +937,10 @@ func (m *Shape) SizeVT() (n int) {
 	}
 	if m.Clock != nil {
 		l = m.Clock.SizeVT()
+		n += protobuf_go_lite.SizeMessage(2, l)
+	}
+	if m.Scale != nil {
+		l = m.Scale.SizeVT()
 		n += protobuf_go_lite.SizeMessage(2, l)
 	}
 	n += len(m.unknownFields)
@@ -931,6 +999,10 @@ func (m *Reply) SizeVT() (n int) {
 	}
 	if m.Train != nil {
 		l = m.Train.SizeVT()
+		n += protobuf_go_lite.SizeMessage(2, l)
+	}
+	if m.Scale != nil {
+		l = m.Scale.SizeVT()
 		n += protobuf_go_lite.SizeMessage(2, l)
 	}
 	n += len(m.unknownFields)
@@ -1104,6 +1176,21 @@ func (m *Request) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 19:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Scale", wireType)
+			}
+			msgStart, postIndex, err := protobuf_go_lite.DecodeLengthDelimited(dAtA, iNdEx)
+			if err != nil {
+				return err
+			}
+			if m.Scale == nil {
+				m.Scale = &ScaleRequest{}
+			}
+			if err := m.Scale.UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protobuf_go_lite.Skip(dAtA[iNdEx:])
@@ -1173,6 +1260,21 @@ func (m *Shape) UnmarshalVT(dAtA []byte) error {
 				m.Clock = &Card{}
 			}
 			if err := m.Clock.UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
+		case 19:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Scale", wireType)
+			}
+			msgStart, postIndex, err := protobuf_go_lite.DecodeLengthDelimited(dAtA, iNdEx)
+			if err != nil {
+				return err
+			}
+			if m.Scale == nil {
+				m.Scale = &Dataflow{}
+			}
+			if err := m.Scale.UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
 				return err
 			}
 			iNdEx = postIndex
@@ -1477,6 +1579,21 @@ func (m *Reply) UnmarshalVT(dAtA []byte) error {
 				m.Train = &TrainProposal{}
 			}
 			if err := m.Train.UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
+		case 19:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Scale", wireType)
+			}
+			msgStart, postIndex, err := protobuf_go_lite.DecodeLengthDelimited(dAtA, iNdEx)
+			if err != nil {
+				return err
+			}
+			if m.Scale == nil {
+				m.Scale = &ScaleProposal{}
+			}
+			if err := m.Scale.UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
 				return err
 			}
 			iNdEx = postIndex

@@ -11,6 +11,7 @@ import (
 	"github.com/phost-project/phost/policies/dyno"
 	"github.com/phost-project/phost/policies/equilibria"
 	"github.com/phost-project/phost/policies/finestream"
+	"github.com/phost-project/phost/policies/fixed"
 	maxclocks "github.com/phost-project/phost/policies/max-clocks"
 	"github.com/phost-project/phost/sdk"
 )
@@ -26,5 +27,6 @@ func Shipped() []sdk.Definition {
 		sdk.Define[driver.Policy]("driver"),
 		sdk.Define[maxclocks.Policy]("max-clocks"),
 		sdk.Define[alwaystrain.Policy]("always-train"),
+		sdk.Define[fixed.Policy]("fixed"),
 	}
 }

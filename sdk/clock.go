@@ -121,7 +121,7 @@ func clockRequestOf(request *abi.Request, card *Card) *ClockRequest {
 		Setting: Setting{int(s.GetCoreMhz()), int(s.GetMemoryMhz()), s.GetPowerLimitW()}, ChosenBy: m.ChosenBy,
 		Reading: Reading{
 			m.PowerW, m.TemperatureC, m.Utilisation, m.CoreMhz, m.MemoryMhz, m.Throttled,
-			time.Duration(m.AgeSeconds * float64(time.Second)),
+			duration(m.AgeSeconds),
 		},
 		MaxPowerW: m.GetMaxPowerW(), InitialTrainingOver: m.InitialTrainingOver,
 	}

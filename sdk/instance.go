@@ -18,6 +18,7 @@ var hooks = map[abi.Op]func(policy any) handler{
 	abi.Op_OP_PLACE: bindPlace,
 	abi.Op_OP_CLOCK: bindClock,
 	abi.Op_OP_TRAIN: bindTrain,
+	abi.Op_OP_SCALE: bindScale,
 }
 
 var errUnsupported = errors.New("unsupported")

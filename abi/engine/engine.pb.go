@@ -158,6 +158,7 @@ type DecideRequest struct {
 	// Types that are valid to be assigned to Hook:
 	//
 	//	*DecideRequest_Place
+	//	*DecideRequest_Scale
 	Hook          isDecideRequest_Hook `protobuf_oneof:"hook"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -237,6 +238,15 @@ func (x *DecideRequest) GetPlace() *PlaceQuery {
 	return nil
 }
 
+func (x *DecideRequest) GetScale() *ScaleQuery {
+	if x != nil {
+		if x, ok := x.Hook.(*DecideRequest_Scale); ok {
+			return x.Scale
+		}
+	}
+	return nil
+}
+
 type isDecideRequest_Hook interface {
 	isDecideRequest_Hook()
 }
@@ -245,12 +255,18 @@ type DecideRequest_Place struct {
 	Place *PlaceQuery `protobuf:"bytes,16,opt,name=place,proto3,oneof"`
 }
 
+type DecideRequest_Scale struct {
+	Scale *ScaleQuery `protobuf:"bytes,19,opt,name=scale,proto3,oneof"`
+}
+
 func (*DecideRequest_Place) isDecideRequest_Hook() {}
+
+func (*DecideRequest_Scale) isDecideRequest_Hook() {}
 
 type DecideResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A policy's name; "fallback" if it faulted; or "host" if it wanted to explore
-	// beyond the job's budget.
+	// beyond the job's budget, or to rescale a job that is held.
 	ChosenBy string `protobuf:"bytes,1,opt,name=chosen_by,json=chosenBy,proto3" json:"chosen_by,omitempty"`
 	// The policy's reason, or why the fallback was used.
 	Reason      string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
@@ -261,6 +277,7 @@ type DecideResponse struct {
 	// Types that are valid to be assigned to Hook:
 	//
 	//	*DecideResponse_Place
+	//	*DecideResponse_Scale
 	Hook          isDecideResponse_Hook `protobuf_oneof:"hook"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -347,6 +364,15 @@ func (x *DecideResponse) GetPlace() *Placement {
 	return nil
 }
 
+func (x *DecideResponse) GetScale() *Scaling {
+	if x != nil {
+		if x, ok := x.Hook.(*DecideResponse_Scale); ok {
+			return x.Scale
+		}
+	}
+	return nil
+}
+
 type isDecideResponse_Hook interface {
 	isDecideResponse_Hook()
 }
@@ -355,7 +381,13 @@ type DecideResponse_Place struct {
 	Place *Placement `protobuf:"bytes,16,opt,name=place,proto3,oneof"`
 }
 
+type DecideResponse_Scale struct {
+	Scale *Scaling `protobuf:"bytes,19,opt,name=scale,proto3,oneof"`
+}
+
 func (*DecideResponse_Place) isDecideResponse_Hook() {}
+
+func (*DecideResponse_Scale) isDecideResponse_Hook() {}
 
 type ReportRequest struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
@@ -365,6 +397,7 @@ type ReportRequest struct {
 	// Types that are valid to be assigned to Hook:
 	//
 	//	*ReportRequest_Place
+	//	*ReportRequest_Scale
 	Hook          isReportRequest_Hook `protobuf_oneof:"hook"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -437,6 +470,15 @@ func (x *ReportRequest) GetPlace() *PlaceReport {
 	return nil
 }
 
+func (x *ReportRequest) GetScale() *Load {
+	if x != nil {
+		if x, ok := x.Hook.(*ReportRequest_Scale); ok {
+			return x.Scale
+		}
+	}
+	return nil
+}
+
 type isReportRequest_Hook interface {
 	isReportRequest_Hook()
 }
@@ -445,7 +487,13 @@ type ReportRequest_Place struct {
 	Place *PlaceReport `protobuf:"bytes,16,opt,name=place,proto3,oneof"`
 }
 
+type ReportRequest_Scale struct {
+	Scale *Load `protobuf:"bytes,19,opt,name=scale,proto3,oneof"`
+}
+
 func (*ReportRequest_Place) isReportRequest_Hook() {}
+
+func (*ReportRequest_Scale) isReportRequest_Hook() {}
 
 type ReportResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -576,38 +624,41 @@ var File_abi_engine_engine_proto protoreflect.FileDescriptor
 
 const file_abi_engine_engine_proto_rawDesc = "" +
 	"\n" +
-	"\x17abi/engine/engine.proto\x12\x0fphost.engine.v1\x1a\x16abi/engine/place.proto\"#\n" +
+	"\x17abi/engine/engine.proto\x12\x0fphost.engine.v1\x1a\x16abi/engine/place.proto\x1a\x16abi/engine/scale.proto\"#\n" +
 	"\rAttachRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x8c\x01\n" +
 	"\x0eAttachResponse\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\x12\x1c\n" +
 	"\tobserving\x18\x02 \x01(\bR\tobserving\x12'\n" +
 	"\x0ftrained_batches\x18\x03 \x01(\x04R\x0etrainedBatches\x12!\n" +
-	"\fidle_seconds\x18\x04 \x01(\x01R\vidleSeconds\"\xb4\x02\n" +
+	"\fidle_seconds\x18\x04 \x01(\x01R\vidleSeconds\"\xe9\x02\n" +
 	"\rDecideRequest\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\x12\x14\n" +
 	"\x05batch\x18\x02 \x01(\x04R\x05batch\x12&\n" +
 	"\ftime_seconds\x18\x03 \x01(\x01H\x01R\vtimeSeconds\x88\x01\x01\x12H\n" +
 	"\bfeatures\x18\x04 \x03(\v2,.phost.engine.v1.DecideRequest.FeaturesEntryR\bfeatures\x123\n" +
-	"\x05place\x18\x10 \x01(\v2\x1b.phost.engine.v1.PlaceQueryH\x00R\x05place\x1a;\n" +
+	"\x05place\x18\x10 \x01(\v2\x1b.phost.engine.v1.PlaceQueryH\x00R\x05place\x123\n" +
+	"\x05scale\x18\x13 \x01(\v2\x1b.phost.engine.v1.ScaleQueryH\x00R\x05scale\x1a;\n" +
 	"\rFeaturesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\x06\n" +
 	"\x04hookB\x0f\n" +
-	"\r_time_seconds\"\xdf\x01\n" +
+	"\r_time_seconds\"\x91\x02\n" +
 	"\x0eDecideResponse\x12\x1b\n" +
 	"\tchosen_by\x18\x01 \x01(\tR\bchosenBy\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1c\n" +
 	"\texploring\x18\x03 \x01(\bR\texploring\x12 \n" +
 	"\vapproximate\x18\x04 \x01(\bR\vapproximate\x12\x1c\n" +
 	"\tobserving\x18\x05 \x01(\bR\tobserving\x122\n" +
-	"\x05place\x18\x10 \x01(\v2\x1a.phost.engine.v1.PlacementH\x00R\x05placeB\x06\n" +
-	"\x04hook\"\xae\x01\n" +
+	"\x05place\x18\x10 \x01(\v2\x1a.phost.engine.v1.PlacementH\x00R\x05place\x120\n" +
+	"\x05scale\x18\x13 \x01(\v2\x18.phost.engine.v1.ScalingH\x00R\x05scaleB\x06\n" +
+	"\x04hook\"\xdd\x01\n" +
 	"\rReportRequest\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\x12\x14\n" +
 	"\x05batch\x18\x02 \x01(\x04R\x05batch\x12&\n" +
 	"\ftime_seconds\x18\x03 \x01(\x01H\x01R\vtimeSeconds\x88\x01\x01\x124\n" +
-	"\x05place\x18\x10 \x01(\v2\x1c.phost.engine.v1.PlaceReportH\x00R\x05placeB\x06\n" +
+	"\x05place\x18\x10 \x01(\v2\x1c.phost.engine.v1.PlaceReportH\x00R\x05place\x12-\n" +
+	"\x05scale\x18\x13 \x01(\v2\x15.phost.engine.v1.LoadH\x00R\x05scaleB\x06\n" +
 	"\x04hookB\x0f\n" +
 	"\r_time_seconds\",\n" +
 	"\x0eReportResponse\x12\x1a\n" +
@@ -645,27 +696,33 @@ var file_abi_engine_engine_proto_goTypes = []any{
 	(*DetachResponse)(nil), // 7: phost.engine.v1.DetachResponse
 	nil,                    // 8: phost.engine.v1.DecideRequest.FeaturesEntry
 	(*PlaceQuery)(nil),     // 9: phost.engine.v1.PlaceQuery
-	(*Placement)(nil),      // 10: phost.engine.v1.Placement
-	(*PlaceReport)(nil),    // 11: phost.engine.v1.PlaceReport
+	(*ScaleQuery)(nil),     // 10: phost.engine.v1.ScaleQuery
+	(*Placement)(nil),      // 11: phost.engine.v1.Placement
+	(*Scaling)(nil),        // 12: phost.engine.v1.Scaling
+	(*PlaceReport)(nil),    // 13: phost.engine.v1.PlaceReport
+	(*Load)(nil),           // 14: phost.engine.v1.Load
 }
 var file_abi_engine_engine_proto_depIdxs = []int32{
 	8,  // 0: phost.engine.v1.DecideRequest.features:type_name -> phost.engine.v1.DecideRequest.FeaturesEntry
 	9,  // 1: phost.engine.v1.DecideRequest.place:type_name -> phost.engine.v1.PlaceQuery
-	10, // 2: phost.engine.v1.DecideResponse.place:type_name -> phost.engine.v1.Placement
-	11, // 3: phost.engine.v1.ReportRequest.place:type_name -> phost.engine.v1.PlaceReport
-	0,  // 4: phost.engine.v1.EngineService.Attach:input_type -> phost.engine.v1.AttachRequest
-	2,  // 5: phost.engine.v1.EngineService.Decide:input_type -> phost.engine.v1.DecideRequest
-	4,  // 6: phost.engine.v1.EngineService.Report:input_type -> phost.engine.v1.ReportRequest
-	6,  // 7: phost.engine.v1.EngineService.Detach:input_type -> phost.engine.v1.DetachRequest
-	1,  // 8: phost.engine.v1.EngineService.Attach:output_type -> phost.engine.v1.AttachResponse
-	3,  // 9: phost.engine.v1.EngineService.Decide:output_type -> phost.engine.v1.DecideResponse
-	5,  // 10: phost.engine.v1.EngineService.Report:output_type -> phost.engine.v1.ReportResponse
-	7,  // 11: phost.engine.v1.EngineService.Detach:output_type -> phost.engine.v1.DetachResponse
-	8,  // [8:12] is the sub-list for method output_type
-	4,  // [4:8] is the sub-list for method input_type
-	4,  // [4:4] is the sub-list for extension type_name
-	4,  // [4:4] is the sub-list for extension extendee
-	0,  // [0:4] is the sub-list for field type_name
+	10, // 2: phost.engine.v1.DecideRequest.scale:type_name -> phost.engine.v1.ScaleQuery
+	11, // 3: phost.engine.v1.DecideResponse.place:type_name -> phost.engine.v1.Placement
+	12, // 4: phost.engine.v1.DecideResponse.scale:type_name -> phost.engine.v1.Scaling
+	13, // 5: phost.engine.v1.ReportRequest.place:type_name -> phost.engine.v1.PlaceReport
+	14, // 6: phost.engine.v1.ReportRequest.scale:type_name -> phost.engine.v1.Load
+	0,  // 7: phost.engine.v1.EngineService.Attach:input_type -> phost.engine.v1.AttachRequest
+	2,  // 8: phost.engine.v1.EngineService.Decide:input_type -> phost.engine.v1.DecideRequest
+	4,  // 9: phost.engine.v1.EngineService.Report:input_type -> phost.engine.v1.ReportRequest
+	6,  // 10: phost.engine.v1.EngineService.Detach:input_type -> phost.engine.v1.DetachRequest
+	1,  // 11: phost.engine.v1.EngineService.Attach:output_type -> phost.engine.v1.AttachResponse
+	3,  // 12: phost.engine.v1.EngineService.Decide:output_type -> phost.engine.v1.DecideResponse
+	5,  // 13: phost.engine.v1.EngineService.Report:output_type -> phost.engine.v1.ReportResponse
+	7,  // 14: phost.engine.v1.EngineService.Detach:output_type -> phost.engine.v1.DetachResponse
+	11, // [11:15] is the sub-list for method output_type
+	7,  // [7:11] is the sub-list for method input_type
+	7,  // [7:7] is the sub-list for extension type_name
+	7,  // [7:7] is the sub-list for extension extendee
+	0,  // [0:7] is the sub-list for field type_name
 }
 
 func init() { file_abi_engine_engine_proto_init() }
@@ -674,14 +731,18 @@ func file_abi_engine_engine_proto_init() {
 		return
 	}
 	file_abi_engine_place_proto_init()
+	file_abi_engine_scale_proto_init()
 	file_abi_engine_engine_proto_msgTypes[2].OneofWrappers = []any{
 		(*DecideRequest_Place)(nil),
+		(*DecideRequest_Scale)(nil),
 	}
 	file_abi_engine_engine_proto_msgTypes[3].OneofWrappers = []any{
 		(*DecideResponse_Place)(nil),
+		(*DecideResponse_Scale)(nil),
 	}
 	file_abi_engine_engine_proto_msgTypes[4].OneofWrappers = []any{
 		(*ReportRequest_Place)(nil),
+		(*ReportRequest_Scale)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{
