@@ -33,13 +33,19 @@ final class Attachment {
       if (ended) {
         throw ended();
       }
-      transport.failIfDown();
+      transport.outage().failIfDown();
       if (latest.isDone() && (latest.isCompletedExceptionally() || latest.join().equals(lapsed))) {
         latest = workers.chore(DEADLINE, this::attach);
       }
       attempt = latest;
     }
-    return Workers.await(attempt);
+    try {
+      return Workers.await(attempt);
+    } finally {
+      if (!attempt.isDone()) {
+        transport.outage().suspect();
+      }
+    }
   }
 
   private String attach() throws PhostException {

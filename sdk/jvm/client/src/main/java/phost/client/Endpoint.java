@@ -1,5 +1,6 @@
 package phost.client;
 
+import static java.nio.charset.StandardCharsets.UTF_16;
 import static java.nio.charset.StandardCharsets.UTF_8;
 
 import java.io.IOException;
@@ -16,13 +17,15 @@ import java.security.KeyStore;
 import java.security.cert.Certificate;
 import java.security.cert.CertificateFactory;
 import java.util.Locale;
+import java.util.regex.Pattern;
 import javax.net.ssl.SSLContext;
 import javax.net.ssl.TrustManagerFactory;
 
 /** Where the server is, how to know it, and the token to show it. */
 final class Endpoint {
   private static final String DEFAULT_SERVER = "http://127.0.0.1:7465";
-  private static final int LONGEST_TOKEN = 4096;
+  private static final int TOKEN_FILE_BYTES = 4096;
+  private static final Pattern TOKEN = Pattern.compile("[\\w.~+/=-]{16,512}");
 
   private final String base;
   private final Path tokenFile;
@@ -62,16 +65,12 @@ final class Endpoint {
     if (uri.getScheme() != null) {
       scheme = uri.getScheme().toLowerCase(Locale.ROOT);
     }
-    if (scheme.equals("http")) {
-      if (!loopback) {
-        throw new BadInputException(
-            server + " is not loopback, so the token would cross in the clear; use https");
-      }
-      if (hasCa) {
-        throw new BadInputException("a CA file is named, but " + server + " is not https");
-      }
-    } else if (!scheme.equals("https")) {
+    if (!scheme.matches("https?")) {
       throw malformed;
+    }
+    if (scheme.equals("http") && !loopback) {
+      throw new BadInputException(
+          server + " would send the token in the clear; use https:// for any address but loopback");
     }
     return scheme + "://" + uri.getRawAuthority() + uri.getRawPath().replaceFirst("/+$", "");
   }
@@ -98,17 +97,20 @@ final class Endpoint {
 
   /** A missing file is no mistake: the server makes it when it first starts. */
   String token() throws UnavailableException {
-    String token;
+    byte[] bytes;
     try (InputStream in = Files.newInputStream(tokenFile)) {
-      token = new String(in.readNBytes(LONGEST_TOKEN + 1), UTF_8);
+      bytes = in.readNBytes(TOKEN_FILE_BYTES);
     } catch (IOException e) {
       throw new UnavailableException("cannot read the token file " + tokenFile + ": " + why(e));
     }
-    String word = token.replace("\uFEFF", "").strip();
-    if (token.length() > LONGEST_TOKEN || !word.matches("[!-~]+")) {
-      throw new UnavailableException(tokenFile + " does not hold a token, which is one word");
+    // An editor may have saved it as UTF-16, or with a byte order mark.
+    boolean wide = bytes.length > 0 && (bytes[0] & 0xFE) == 0xFE;
+    String token = new String(bytes, wide ? UTF_16 : UTF_8).replace("\uFEFF", "").strip();
+    if (!TOKEN.matcher(token).matches()) {
+      throw new UnavailableException(
+          tokenFile + " holds no token; one is a single word of 16 to 512 letters and digits");
     }
-    return word;
+    return token;
   }
 
   /** Never the JVM's default context, which an engine may have set to trust anyone. */

@@ -7,6 +7,7 @@ import com.google.gson.JsonArray;
 import com.google.gson.JsonElement;
 import com.google.gson.JsonNull;
 import com.google.gson.JsonObject;
+import com.google.gson.JsonPrimitive;
 import com.google.gson.JsonSerializationContext;
 import com.google.gson.JsonSerializer;
 import com.google.gson.Strictness;
@@ -67,8 +68,7 @@ final class Json {
   /** Returns a field's value, or "" if that is not a string. */
   static String string(JsonObject json, String key) {
     JsonElement value = json == null ? null : json.get(key);
-    boolean found = value != null && value.isJsonPrimitive() && value.getAsJsonPrimitive().isString();
-    return found ? value.getAsString() : "";
+    return value instanceof JsonPrimitive plain && plain.isString() ? plain.getAsString() : "";
   }
 
   static UnavailableException garbled(String how) {

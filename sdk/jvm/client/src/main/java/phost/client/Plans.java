@@ -54,8 +54,9 @@ final class Plans {
       return;
     }
     for (Plan.Operator operator : plan.operators()) {
-      String device = operator.name() == null ? null : devices.get(operator.name());
-      boolean known = device != null && plan.devices().stream().anyMatch(d -> device.equals(d.name()));
+      String device = devices.get(operator.name());
+      boolean known =
+          device != null && plan.devices().stream().anyMatch(d -> device.equals(d.name()));
       if (!known || !operator.allowed().isEmpty() && !operator.allowed().contains(device)) {
         throw Json.garbled("it gives " + operator.name() + " no device that is allowed");
       }

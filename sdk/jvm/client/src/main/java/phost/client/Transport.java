@@ -35,12 +35,12 @@ final class Transport {
     this.outage = new Outage(workers, () -> exchange(health));
   }
 
-  void failIfDown() throws UnavailableException {
-    outage.failIfDown();
+  Outage outage() {
+    return outage;
   }
 
   JsonObject post(String method, JsonObject message) throws PhostException {
-    failIfDown();
+    outage.failIfDown();
     HttpRequest request =
         HttpRequest.newBuilder(endpoint.uri(SERVICE + method))
             .header("Authorization", "Bearer " + endpoint.token())
@@ -92,6 +92,7 @@ final class Transport {
 
   /** Makes another program's text fit on a line of the engine's log. */
   private static String brief(String text) {
-    return text.substring(0, Math.min(text.length(), LONGEST_MESSAGE)).replaceAll("\\p{Cntrl}", " ");
+    String start = text.substring(0, Math.min(text.length(), LONGEST_MESSAGE));
+    return start.replaceAll("\\p{Cntrl}", " ");
   }
 }

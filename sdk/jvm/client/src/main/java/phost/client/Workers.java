@@ -70,51 +70,61 @@ final class Workers {
   }
 
   private <T> CompletableFuture<T> start(ExecutorService pool, Duration deadline, Work<T> work) {
-    CompletableFuture<T> result = new CompletableFuture<>();
-    FutureTask<T> task =
-        new FutureTask<>(work::run) {
-          @Override
-          protected void done() {
-            if (isCancelled()) {
-              calls.remove(this);
-            }
-            // What the caller has chained to the result must hold up no timer and no other call.
-            Runnable finish = () -> finish(this, result, deadline);
-            try {
-              chores.execute(finish);
-            } catch (RejectedExecutionException e) {
-              finish.run();
-            }
-          }
-        };
+    Task<T> task = new Task<>(deadline, work);
     try {
       Future<?> alarm =
           timer.schedule(() -> task.cancel(true), deadline.toNanos(), TimeUnit.NANOSECONDS);
-      try {
-        pool.execute(task);
-      } catch (RejectedExecutionException e) {
-        alarm.cancel(false);
-        throw e;
-      }
-      result.whenComplete((value, error) -> alarm.cancel(false));
+      // The caller too may end the result, as by cancelling it.
+      task.result.whenComplete(
+          (value, error) -> {
+            task.cancel(true);
+            alarm.cancel(false);
+          });
+      pool.execute(task);
     } catch (RejectedExecutionException e) {
-      result.completeExceptionally(
+      task.result.completeExceptionally(
           timer.isShutdown()
               ? new UnavailableException("canceled", "the client is closed")
               : new UnavailableException("resource_exhausted", "too many calls are waiting"));
     }
-    return result;
+    return task.result;
   }
 
-  private static <T> void finish(Future<T> task, CompletableFuture<T> result, Duration deadline) {
-    try {
-      if (task.isCancelled()) {
-        throw new UnavailableException(
-            "deadline_exceeded", "no answer came in " + deadline.toMillis() + " ms");
+  private final class Task<T> extends FutureTask<T> {
+    private final CompletableFuture<T> result = new CompletableFuture<>();
+    private final Duration deadline;
+
+    Task(Duration deadline, Work<T> work) {
+      super(work::run);
+      this.deadline = deadline;
+    }
+
+    @Override
+    protected void done() {
+      if (isCancelled()) {
+        calls.remove(this);
       }
-      result.complete(await(task));
-    } catch (PhostException e) {
-      result.completeExceptionally(e);
+      if (result.isDone()) {
+        return;
+      }
+      // What the caller has chained to the result must hold up no timer and no other call.
+      try {
+        chores.execute(this::finish);
+      } catch (RejectedExecutionException e) {
+        finish();
+      }
+    }
+
+    private void finish() {
+      try {
+        if (isCancelled()) {
+          throw new UnavailableException(
+              "deadline_exceeded", "no answer came in " + deadline.toMillis() + " ms");
+        }
+        result.complete(await(this));
+      } catch (PhostException e) {
+        result.completeExceptionally(e);
+      }
     }
   }
 
@@ -136,7 +146,7 @@ final class Workers {
     return new UnavailableException("canceled", "the call was interrupted");
   }
 
-  /** Refuses more work. What is under way still ends by its deadline, and then so do the threads. */
+  /** Refuses more work. What is under way ends by its deadline, and then so do the threads. */
   void close() {
     timer.shutdown();
     calls.shutdown();
