@@ -16,6 +16,7 @@
 
   <modules>
     <module>client</module>
+    <module>spark</module>
   </modules>
 
   <properties>

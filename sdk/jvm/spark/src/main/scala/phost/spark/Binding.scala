@@ -1,0 +1,63 @@
+package phost.spark
+
+import org.apache.spark.sql.execution.SparkPlan
+
+import phost.client.Plan.Device
+
+/**
+ * Steers an accelerator: a plug-in that replaces Spark's operators with its own wherever it can.
+ * A binding has no state, and a constructor without arguments.
+ */
+private[spark] trait Binding {
+
+  /** Where Spark's own operators run. */
+  def host: Device
+
+  def accelerator: Device
+
+  /** Says what is possible for a plan that the accelerator has not seen yet. Called once a shape. */
+  def survey(plan: SparkPlan): Survey
+
+  /**
+   * Returns a plan in which the accelerator will leave the `held` nodes alone. It is called just
+   * before each of the accelerator's rules, so also on single stages and partly converted plans.
+   */
+  def hold(plan: SparkPlan, held: SparkPlan => Boolean): SparkPlan
+
+  /** Whether a node of an executed plan is the accelerator's. */
+  def accelerated(node: SparkPlan): Boolean
+
+  /**
+   * Returns the node that this one replaced, if it keeps it. Otherwise the replacement is
+   * recognised by the kind in its class's name.
+   */
+  def original(node: SparkPlan): SparkPlan = node
+}
+
+/** What is possible for the nodes of one plan. Keeping them all on the host must be. */
+private[spark] trait Survey {
+
+  /** Whether the accelerator takes the node when nothing is held. */
+  def movable(node: SparkPlan): Boolean
+
+  /** Whether `child` can feed `parent`, when each is on the accelerator or not, as given. */
+  def allows(
+      child: SparkPlan,
+      childAccelerated: Boolean,
+      parent: SparkPlan,
+      parentAccelerated: Boolean): Boolean
+}
+
+private[spark] object Binding {
+
+  // By name, so that only the accelerator in use need be installed.
+  private val classes =
+    Map("comet" -> "phost.spark.CometBinding", "rapids" -> "phost.spark.RapidsBinding")
+
+  def named(name: String): Binding = {
+    val className = classes.getOrElse(
+      name,
+      throw new IllegalArgumentException(s"""spark.phost.binding is "$name"; give comet or rapids"""))
+    Class.forName(className).asSubclass(classOf[Binding]).getConstructor().newInstance()
+  }
+}
