@@ -1,0 +1,140 @@
+package forecast
+
+import (
+	"context"
+	"math"
+	"math/rand/v2"
+
+	"github.com/phost-project/phost/models"
+)
+
+const (
+	hiddenUnits = 6
+	maxInputs   = maxWindows + guesses + 1
+	batchSize   = 32
+)
+
+var (
+	batches = 500
+	epochs  = 12
+	netRate = 0.02
+	shrink  = 0.01
+	shrinkN = 3.0
+	start   = 0.7
+)
+
+// A network fuses forecasts of a change. Its inputs are those forecasts and then
+// one number of context. One hidden layer gives each forecast a weight, and the
+// output is their weighted sum: so it scales with them, even beyond all that
+// training saw, and is no change if none of them is.
+type network struct {
+	forecasts int
+	unit      float64 // a usual change
+	// weights has, for each hidden unit, one per input and a bias; then, for each
+	// forecast, one per hidden unit and a bias.
+	weights []float64
+}
+
+// A pass holds the layers of one evaluation. Each ends in a 1, for the biases.
+type pass struct {
+	input  [maxInputs + 1]float64
+	hidden [hiddenUnits + 1]float64
+}
+
+func (n *network) intoHidden(w []float64, unit int) []float64 {
+	return w[unit*(n.forecasts+2):][:n.forecasts+2]
+}
+
+func (n *network) intoOutput(w []float64, forecast int) []float64 {
+	return w[hiddenUnits*(n.forecasts+2)+forecast*(hiddenUnits+1):][:hiddenUnits+1]
+}
+
+// squash maps any number to between -1 and 1. Its slope is (1-|squash(x)|)².
+func squash(x float64) float64 { return x / (1 + math.Abs(x)) }
+
+func (n *network) forward(p *pass, in []float64) (change float64) {
+	for i, forecast := range in[:n.forecasts] {
+		p.input[i] = squash(forecast / n.unit)
+	}
+	p.input[n.forecasts], p.input[n.forecasts+1] = 2*in[n.forecasts]-1, 1
+	for h := range hiddenUnits {
+		p.hidden[h] = squash(dot(n.intoHidden(n.weights, h), p.input[:]))
+	}
+	p.hidden[hiddenUnits] = 1
+	for i, forecast := range in[:n.forecasts] {
+		change += forecast * dot(n.intoOutput(n.weights, i), p.hidden[:])
+	}
+	return change
+}
+
+// backward adds the gradient of p's output, times scale, to gradient.
+func (n *network) backward(gradient []float64, p *pass, in []float64, scale float64) {
+	var toHidden [hiddenUnits + 1]float64
+	for i, forecast := range in[:n.forecasts] {
+		addScaled(n.intoOutput(gradient, i), p.hidden[:], scale*forecast)
+		addScaled(toHidden[:], n.intoOutput(n.weights, i), scale*forecast)
+	}
+	for h := range hiddenUnits {
+		flatness := 1 - math.Abs(p.hidden[h])
+		addScaled(n.intoHidden(gradient, h), p.input[:], toHidden[h]*flatness*flatness)
+	}
+}
+
+func addScaled(to, from []float64, scale float64) {
+	for i, v := range from[:len(to)] {
+		to[i] += scale * v
+	}
+}
+
+// newNetwork starts as the sum of the first forecasts under the given weights.
+func newNetwork(forecasts int, first []float64, unit float64, rng *rand.Rand) *network {
+	n := &network{forecasts, unit, make([]float64, hiddenUnits*(forecasts+2)+forecasts*(hiddenUnits+1))}
+	for i := range hiddenUnits * (forecasts + 2) {
+		n.weights[i] = rng.Float64() - 0.5
+	}
+	for i, weight := range first {
+		n.intoOutput(n.weights, i)[hiddenUnits] = weight * start
+	}
+	return n
+}
+
+// trainNetwork lowers the absolute error with Adam, at a falling rate. Weights
+// are drawn back to their start, the more so the fewer the samples.
+func trainNetwork(ctx context.Context, in models.Matrix, changes, decayWeights []float64, rng *rand.Rand) (*network, error) {
+	unit := 0.0
+	for _, change := range changes {
+		unit += math.Abs(change) / float64(len(changes))
+	}
+	n := newNetwork(in.Columns-1, decayWeights, max(unit, 1/maxValue), rng)
+	size := len(n.weights)
+	initial := append([]float64(nil), n.weights...)
+	gradient, mean, square := make([]float64, size), make([]float64, size), make([]float64, size)
+	pull := shrink + shrinkN/float64(len(changes))
+	rounds := min(batches, epochs*len(changes)/batchSize)
+	meanBias, squareBias := 1.0, 1.0
+	var p pass
+	for round := range rounds {
+		if err := ctx.Err(); err != nil {
+			return nil, err
+		}
+		for i := range gradient {
+			gradient[i] = pull * (n.weights[i] - initial[i])
+		}
+		clear(gradient[:hiddenUnits*(n.forecasts+2)])
+		for range batchSize {
+			r := rng.IntN(len(changes))
+			row := in.Values[r*in.Columns:][:in.Columns]
+			// The error's sign, softened near 0 so that a perfect fit stays put.
+			sign := squash(20 * (n.forward(&p, row) - changes[r]) / n.unit)
+			n.backward(gradient, &p, row, sign/n.unit/batchSize)
+		}
+		rate := netRate * (1 - float64(round)/float64(rounds))
+		meanBias, squareBias = meanBias*0.9, squareBias*0.99
+		for i, g := range gradient {
+			mean[i] += 0.1 * (g - mean[i])
+			square[i] += 0.01 * (g*g - square[i])
+			n.weights[i] -= rate * mean[i] / (1 - meanBias) / (math.Sqrt(square[i]/(1-squareBias)) + 1e-4)
+		}
+	}
+	return n, nil
+}
