@@ -1,0 +1,1 @@
+"""Linear Road from Kafka, on real Spark, placed by phost."""

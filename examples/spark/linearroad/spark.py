@@ -1,0 +1,134 @@
+"""One local Spark JVM, with a session for each set of extensions."""
+
+import json
+import os
+import shutil
+import subprocess
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import pyspark
+from pyspark import SparkConf, SparkContext
+from pyspark.sql import SparkSession
+
+from harness import maven
+from harness.children import Children
+from harness.errors import ExampleError
+from harness.phost import ROOT
+from harness.ports import LOOPBACK
+from linearroad.window import PARTITIONS
+
+HEAP = "4g"
+PLUGIN = ROOT / "sdk" / "jvm" / "spark" / "target" / "phost-spark.jar"
+
+# Spark's own jars supply the rest of what these need.
+JARS = [
+    f"org.apache.spark:spark-sql-kafka-0-10_2.13:{pyspark.__version__}",
+    "org.apache.spark:spark-token-provider-kafka-0-10_2.13:4.1.1",
+    "org.apache.kafka:kafka-clients:3.9.1",
+    "org.apache.commons:commons-pool2:2.12.1",
+    "org.apache.datafusion:comet-spark-spark4.1_2.13:1.2.0",
+]
+
+SETTINGS = {
+    "spark.master": f"local[{PARTITIONS}]",
+    "spark.app.name": "linear-road",
+    "spark.driver.bindAddress": LOOPBACK,
+    "spark.driver.host": LOOPBACK,
+    "spark.driver.memory": HEAP,
+    "spark.ui.enabled": "false",
+    "spark.ui.showConsoleProgress": "false",
+    "spark.python.sql.dataFrameDebugging.enabled": "false",
+    "spark.sql.shuffle.partitions": str(PARTITIONS),
+    # It would change a plan's shape in the middle of a batch.
+    "spark.sql.adaptive.enabled": "false",
+    # The default starts several processes for each file, if Hadoop's native library is absent.
+    "spark.sql.streaming.checkpointFileManagerClass": (
+        "org.apache.spark.sql.execution.streaming.checkpointing."
+        "FileSystemBasedCheckpointFileManager"
+    ),
+    "spark.sql.streaming.numRecentProgressUpdates": "100000",
+    # Comet's. Its shuffle manager hands the JVM's shuffles to Spark's.
+    "spark.shuffle.manager": "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
+    "spark.memory.offHeap.enabled": "true",
+    "spark.memory.offHeap.size": "1g",
+    "spark.comet.sparkToColumnar.enabled": "true",
+}
+
+LOGGING = """
+appender.file.type = File
+appender.file.name = file
+appender.file.fileName = ${env:EXAMPLE_LOGS}/spark.log
+appender.file.layout.type = PatternLayout
+appender.file.layout.pattern = %d %p %c{1}: %m%n
+rootLogger.level = warn
+rootLogger.appenderRef.file.ref = file
+
+appender.batches.type = File
+appender.batches.name = batches
+appender.batches.fileName = ${env:EXAMPLE_LOGS}/batches.log
+logger.batches.name = phost.spark.batches
+logger.batches.level = info
+logger.batches.additivity = false
+logger.batches.appenderRef.batches.ref = batches
+"""
+
+
+class Spark:
+    def __init__(self, context: SparkContext, batch_log: Path) -> None:
+        self._context: Any = context
+        self._batch_log = batch_log
+        self._read_bytes = 0
+
+    def new_batch_log(self) -> list[dict[str, Any]]:
+        """Returns what the plug-in has logged of each batch, since the last call."""
+        self._context._jsc.sc().listenerBus().waitUntilEmpty(60_000)
+        text = self._batch_log.read_bytes()[self._read_bytes :]
+        self._read_bytes += len(text)
+        return [json.loads(line) for line in text.splitlines()]
+
+    def session(self, extensions: Sequence[str], settings: Mapping[str, str]) -> SparkSession:
+        # A session takes its extensions from the context's settings, as they are at its birth.
+        context = self._context._jsc.sc()
+        context.conf().set("spark.sql.extensions", ",".join(extensions))
+        # PySpark's builder would return the session that exists.
+        create = getattr(self._context._jvm, "org.apache.spark.sql.classic.SparkSession")
+        return SparkSession(self._context, create(context, dict(settings)))
+
+
+@contextmanager
+def running(children: Children, settings: Mapping[str, str]) -> Iterator[Spark]:
+    if not PLUGIN.exists():
+        raise ExampleError(f"{PLUGIN} is missing; run `make -C sdk/jvm`")
+    folder = children.folder
+    # A copy, since a JVM cannot survive the rebuilding of a jar that it has open.
+    jars = [shutil.copy(PLUGIN, folder), *maven.fetch(children, JARS, dependencies=False)]
+    (folder / "log4j2.properties").write_text(LOGGING)
+    os.environ.update(
+        SPARK_HOME=str(Path(pyspark.__file__).parent),
+        SPARK_CONF_DIR=str(folder),
+        SPARK_LOCAL_DIRS=str(folder),
+        SPARK_LOCAL_IP=LOOPBACK,
+        COMET_LOG_LEVEL="WARN",
+        EXAMPLE_LOGS=str(folder),
+    )
+    paths = {
+        "spark.driver.extraClassPath": os.pathsep.join(map(str, jars)),
+        "spark.driver.extraJavaOptions": f'-Xms{HEAP} "-Djava.io.tmpdir={folder}"',
+        "spark.sql.warehouse.dir": str(folder / "warehouse"),
+    }
+    try:
+        conf = SparkConf().setAll(list({**SETTINGS, **paths, **settings}.items()))
+        yield Spark(SparkContext(conf=conf), folder / "batches.log")
+    finally:
+        # PySpark starts the JVM itself. It would end with this process, but too late to
+        # remove its files.
+        gateway: Any = SparkContext._gateway
+        if gateway:
+            gateway.proc.terminate()
+            try:
+                gateway.proc.wait(20)
+            except subprocess.TimeoutExpired:
+                gateway.proc.kill()
