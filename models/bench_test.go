@@ -17,7 +17,7 @@ func BenchmarkBoost(b *testing.B) {
 			d := costTable(1, c.rows, c.categories)
 			b.ReportAllocs()
 			for b.Loop() {
-				mustBoost(b, d, BoostOptions{Depth: c.depth, MinLeafRows: c.minLeafRows})
+				mustTrain(b, d, Options{Depth: c.depth, MinLeafRows: c.minLeafRows})
 			}
 		})
 	}
@@ -26,7 +26,7 @@ func BenchmarkBoost(b *testing.B) {
 func BenchmarkPredict(b *testing.B) {
 	d, fresh := costTable(1, 20000, 10), costTable(2, 20000, 10).X
 	for _, depth := range []int{3, 6, 8} {
-		e := mustBoost(b, d, BoostOptions{Depth: depth, MinLeafRows: 3})
+		e := mustTrain(b, d, Options{Depth: depth, MinLeafRows: 3})
 		for _, rows := range []int{1, 40, 1000} {
 			b.Run(fmt.Sprintf("depth=%d/rows=%d", depth, rows), func(b *testing.B) {
 				dst, size := make([]float64, rows), rows*fresh.Columns

@@ -21,30 +21,55 @@ type columnBins struct {
 	count       int // bins in use, the missing one included
 	categorical bool
 	edges       []float64 // numeric: bin i+1 ends at edges[i], inclusive; the last has no end
-	byCode      []uint8   // categorical: the bin of each code
+
+	codes       []int         // categorical: bin i+1 holds codes[i]
+	bySmallCode []uint8       // the bin of each code below smallCodes
+	byLargeCode map[int]uint8 // and of the others, for which a table would be mostly gaps
 }
 
+const smallCodes = 4096
+
 // newBinning chooses bins that suit d, which must have passed its check.
-func newBinning(ctx context.Context, d Dataset) (binning, error) {
+// Unless cutNumbers is set, each numeric column is one bin.
+func newBinning(ctx context.Context, d Dataset, cutNumbers bool, threads int) (binning, error) {
 	b := make(binning, d.X.Columns)
-	present := make([]float64, 0, d.X.Rows())
-	for column := range b {
-		if err := ctx.Err(); err != nil {
-			return nil, err
+	buffers := make([][]float64, threads)
+	return b, tryEach(ctx, threads, len(b), func(thread, column int) error {
+		if !cutNumbers && !d.isCategorical(column) {
+			b[column] = numberBins(nil)
+			return nil
 		}
-		present = present[:0]
+		present := slices.Grow(buffers[thread][:0], d.X.Rows())
 		for i := column; i < len(d.X.Values); i += d.X.Columns {
 			if v := d.X.Values[i]; !math.IsNaN(v) {
 				present = append(present, v)
 			}
 		}
+		buffers[thread] = present
 		if d.isCategorical(column) {
-			b[column] = categoryBins(present)
+			b[column] = categoryBins(commonestCodes(present))
 		} else {
 			b[column] = quantileBins(present)
 		}
+		return nil
+	})
+}
+
+func numberBins(edges []float64) columnBins { return columnBins{count: 2 + len(edges), edges: edges} }
+
+// categoryBins gives a bin to each of up to valueBins codes. The others share
+// the missing bin, which thereby learns what to do with a code never seen.
+func categoryBins(codes []int) columnBins {
+	c := columnBins{count: 1 + len(codes), categorical: true, codes: codes, byLargeCode: map[int]uint8{}}
+	for i, code := range codes {
+		if code >= smallCodes {
+			c.byLargeCode[code] = uint8(1 + i)
+			continue
+		}
+		c.bySmallCode = append(c.bySmallCode, make([]uint8, max(0, code+1-len(c.bySmallCode)))...)
+		c.bySmallCode[code] = uint8(1 + i)
 	}
-	return b, nil
+	return c
 }
 
 // apply writes the bin of each value to dst. Both hold whole rows.
@@ -64,10 +89,13 @@ func (b binning) apply(dst []uint8, values []float64) {
 }
 
 func (c *columnBins) categoryBin(v float64) uint8 {
-	if !isCode(v, len(c.byCode)) {
+	if code := int(v); uint(code) < uint(len(c.bySmallCode)) && float64(code) == v {
+		return c.bySmallCode[code]
+	}
+	if !isCode(v, maxCategory+1) {
 		return missingBin
 	}
-	return c.byCode[int(v)]
+	return c.byLargeCode[int(v)]
 }
 
 func (c *columnBins) numberBin(v float64) uint8 {
@@ -82,9 +110,8 @@ func (c *columnBins) numberBin(v float64) uint8 {
 	return uint8(1 + below)
 }
 
-// categoryBins gives a bin to each of the commonest codes. The others share
-// the missing bin, which thereby learns what to do with a code never seen.
-func categoryBins(values []float64) columnBins {
+// commonestCodes returns up to valueBins codes, the commonest first.
+func commonestCodes(values []float64) []int {
 	top := -1
 	for _, v := range values {
 		top = max(top, int(v))
@@ -101,13 +128,7 @@ func categoryBins(values []float64) columnBins {
 	slices.SortFunc(codes, func(a, b int) int {
 		return cmp.Or(cmp.Compare(rows[b], rows[a]), cmp.Compare(a, b))
 	})
-	codes = codes[:min(len(codes), valueBins)]
-
-	byCode := make([]uint8, top+1)
-	for i, code := range codes {
-		byCode[code] = uint8(1 + i)
-	}
-	return columnBins{count: 1 + len(codes), categorical: true, byCode: byCode}
+	return slices.Clone(codes[:min(len(codes), valueBins)])
 }
 
 // quantileBins cuts values, which it sorts, into bins of about equal rows.
@@ -135,7 +156,7 @@ func quantileBins(values []float64) columnBins {
 		}
 		cutsLeft--
 	}
-	return columnBins{count: 2 + len(edges), edges: edges}
+	return numberBins(edges)
 }
 
 // between returns an edge in [lo, hi), halfway if there is such a number.

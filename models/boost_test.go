@@ -15,8 +15,8 @@ import (
 var (
 	nan, inf = math.NaN(), math.Inf(1)
 
-	oneSplit = BoostOptions{Trees: 1, Depth: 1, MinLeafRows: 1, LearningRate: 1}
-	exactFit = BoostOptions{Trees: 1, Depth: 100, MinLeafRows: 1, LearningRate: 1}
+	oneSplit = Options{Trees: 1, Depth: 1, MinLeafRows: 1, LearningRate: 1}
+	exactFit = Options{Trees: 1, Depth: 100, MinLeafRows: 1, LearningRate: 1}
 )
 
 func TestWhereOneSplitSendsEachValue(t *testing.T) {
@@ -50,7 +50,7 @@ func TestWhereOneSplitSendsEachValue(t *testing.T) {
 		{"no category is known", true, values{nan, nan}, values{2, 4}, values{nan, 1}, values{3, 3}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			e := mustBoost(t, Dataset{column(c.x...), c.y, []bool{c.categorical}}, oneSplit)
+			e := mustTrain(t, Dataset{column(c.x...), c.y, []bool{c.categorical}}, oneSplit)
 			wantPredictions(t, e, column(c.ask...), c.want...)
 		})
 	}
@@ -63,9 +63,9 @@ func TestBinsThatANodeNeverSaw(t *testing.T) {
 		Y: []float64{0, 8, 8, 99, 99, 99, 99, 99, 99},
 	}
 	ask := Matrix{[]float64{0, 1, 0, 2, 0, 3, 0, 4, 0, nan}, 2}
-	wantPredictions(t, mustBoost(t, d, exactFit), ask, 0, 0, 8, 8, 8)
+	wantPredictions(t, mustTrain(t, d, exactFit), ask, 0, 0, 8, 8, 8)
 	d.Categorical = []bool{false, true}
-	wantPredictions(t, mustBoost(t, d, exactFit), ask, 8, 8, 8, 8, 8)
+	wantPredictions(t, mustTrain(t, d, exactFit), ask, 8, 8, 8, 8, 8)
 }
 
 func TestCategoriesBeyondTheBinsGoWithMissing(t *testing.T) {
@@ -80,7 +80,7 @@ func TestCategoriesBeyondTheBinsGoWithMissing(t *testing.T) {
 			d.X.Values, d.Y = append(d.X.Values, float64(code)), append(d.Y, y)
 		}
 	}
-	wantPredictions(t, mustBoost(t, d, exactFit),
+	wantPredictions(t, mustTrain(t, d, exactFit),
 		column(0, 1, nan, 9999, rare, rare+1, rare+valueBins-1), 10.5, 10.5, 10.5, 10.5, 0, 1, 0)
 }
 
@@ -92,27 +92,27 @@ func TestThinCategoriesAreMergedOnlyAmongMany(t *testing.T) {
 				d.X.Values, d.Y = append(d.X.Values, float64(code)), append(d.Y, 0)
 			}
 		}
-		wantPredictions(t, mustBoost(t, d, oneSplit), column(0, 1), want...)
+		wantPredictions(t, mustTrain(t, d, oneSplit), column(0, 1), want...)
 	}
 }
 
 func TestEachTreeTakesAStepOfTheLearningRate(t *testing.T) {
 	d := Dataset{X: column(0, 1), Y: []float64{0, 16}}
-	e := mustBoost(t, d, BoostOptions{Trees: 3, MinLeafRows: 1, LearningRate: 0.5})
+	e := mustTrain(t, d, Options{Trees: 3, MinLeafRows: 1, LearningRate: 0.5})
 	wantPredictions(t, e, d.X, 1, 15)
 }
 
 func TestAConstantNeedsNoTrees(t *testing.T) {
 	d := costTable(1, 333, 5)
 	d.Y = slices.Repeat([]float64{0.1}, len(d.Y))
-	e := mustBoost(t, d, BoostOptions{})
+	e := mustTrain(t, d, Options{})
 	if got := predict(e, d.X)[0]; len(e.trees) != 0 || got != 0.1 {
 		t.Errorf("%d trees predict %v", len(e.trees), got)
 	}
 }
 
 func TestHeldOutErrorNearsTheNoise(t *testing.T) {
-	e := mustBoost(t, costTable(1, 10000, 10), BoostOptions{Depth: 6, MinLeafRows: 3})
+	e := mustTrain(t, costTable(1, 10000, 10), Options{Depth: 6, MinLeafRows: 3})
 	test := costTable(2, 2000, 10)
 	if rmse := math.Sqrt(squaredError(e, test) / 2000); rmse > 2*costNoise {
 		t.Errorf("RMSE is %v with noise of %v", rmse, costNoise)
@@ -122,9 +122,9 @@ func TestHeldOutErrorNearsTheNoise(t *testing.T) {
 func TestAnotherTreeNeverRaisesTrainingError(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d, o := drawTable(t, 200, 4, 300), drawOptions(t)
-		before := squaredError(mustBoost(t, d, o), d)
+		before := squaredError(mustTrain(t, d, o), d)
 		o.Trees++
-		if after := squaredError(mustBoost(t, d, o), d); after > before+1e-9 {
+		if after := squaredError(mustTrain(t, d, o), d); after > before+1e-9 {
 			t.Fatalf("error rose from %v to %v", before, after)
 		}
 	})
@@ -133,12 +133,12 @@ func TestAnotherTreeNeverRaisesTrainingError(t *testing.T) {
 func TestTheUnitOfTheTargetDoesNotMatter(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d, o := drawTable(t, 200, 4, 300), drawOptions(t)
-		want := predict(mustBoost(t, d, o), d.X)
+		want := predict(mustTrain(t, d, o), d.X)
 		exponent := rapid.IntRange(-500, 600).Draw(t, "exponent")
 		for i := range d.Y {
 			d.Y[i], want[i] = math.Ldexp(d.Y[i], exponent), math.Ldexp(want[i], exponent)
 		}
-		if got := predict(mustBoost(t, d, o), d.X); !slices.Equal(got, want) {
+		if got := predict(mustTrain(t, d, o), d.X); !slices.Equal(got, want) {
 			t.Fatalf("predicted %v, want %v", got, want)
 		}
 	})
@@ -146,11 +146,11 @@ func TestTheUnitOfTheTargetDoesNotMatter(t *testing.T) {
 
 func TestSameDataAndDefaultsGiveTheSameModel(t *testing.T) {
 	d := costTable(1, 1000, 400)
-	first := mustBoost(t, d, BoostOptions{})
+	first := mustTrain(t, d, Options{})
 	if !reflect.DeepEqual(d, costTable(1, 1000, 400)) {
-		t.Fatal("Boost changed its data")
+		t.Fatal("Train changed its data")
 	}
-	second := mustBoost(t, d, BoostOptions{Trees: 100, Depth: 3, MinLeafRows: 20, LearningRate: 0.1})
+	second := mustTrain(t, d, Options{Trees: 100, Depth: 3, MinLeafRows: 20, LearningRate: 0.1})
 	if !reflect.DeepEqual(first, second) {
 		t.Error("the models differ")
 	}
@@ -169,22 +169,28 @@ func (c *endsAfter) Err() error {
 	return nil
 }
 
-func TestBoostStopsWhenTheContextEnds(t *testing.T) {
-	d := costTable(1, 1000, 10)
-	for _, polls := range []int{0, 3, 100} { // at once, while binning, within the only tree
-		ctx := &endsAfter{t.Context(), polls}
-		e, err := Boost(ctx, d, exactFit)
-		if e != nil || !errors.Is(err, context.Canceled) || ctx.polls != -1 {
-			t.Errorf("after %d polls: error %v, with %d polls left", polls, err, ctx.polls)
+func TestTrainingStopsWhenTheContextEnds(t *testing.T) {
+	d := costTable(1, 2000, 10)
+	learners := []Options{{Trees: 1, Depth: 8, MinLeafRows: 1}}
+	for _, kind := range Kinds() {
+		learners = append(learners, Options{Kind: kind, Trees: 1, Depth: 30, MinLeafRows: 1})
+	}
+	for _, o := range learners {
+		for _, polls := range []int{0, 3, 8, 30} { // at once, while preparing, within the only tree
+			ctx := &endsAfter{t.Context(), polls}
+			e, err := Train(ctx, d, o)
+			if e != nil || !errors.Is(err, context.Canceled) || ctx.polls != -1 {
+				t.Errorf("%+v after %d polls: error %v, with %d polls left", o, polls, err, ctx.polls)
+			}
 		}
 	}
 }
 
 func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 	x, y, categorical := column(1, 2), []float64{1, 2}, []bool{true}
-	refused := func(d Dataset, o BoostOptions, want string) {
+	refused := func(d Dataset, o Options, want string) {
 		t.Helper()
-		if _, err := Boost(t.Context(), d, o); err == nil || !strings.Contains(err.Error(), want) {
+		if _, err := Train(t.Context(), d, o); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("the error is %v, want one with %q", err, want)
 		}
 	}
@@ -203,9 +209,9 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		"the category is +Inf":           {column(0, inf), y, categorical},
 		"from 0 to 1048575":              {column(0, maxCategory+1), y, categorical},
 	} {
-		refused(d, BoostOptions{}, want)
+		refused(d, Options{}, want)
 	}
-	for want, o := range map[string]BoostOptions{
+	for want, o := range map[string]Options{
 		"trees is -1":  {Trees: -1},
 		"depth is -1":  {Depth: -1},
 		"leaf is -1":   {MinLeafRows: -1},

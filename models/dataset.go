@@ -4,11 +4,12 @@ import (
 	"errors"
 	"fmt"
 	"math"
+	"slices"
 )
 
 const (
 	maxRows     = 1<<countBits - 1 // what a tally can count
-	maxColumns  = 4096             // one binned row must fit Predict's stack buffer
+	maxColumns  = 4096             // a node names its column in 16 bits
 	maxCategory = 1<<20 - 1        // codes index a table
 	maxTarget   = 1e200            // leaves room for sums over rows and trees
 )
@@ -37,6 +38,22 @@ type Dataset struct {
 	// Categorical tells, for each column, whether its values are unordered
 	// codes: whole numbers from 0 to 1,048,575. Nil means that none is.
 	Categorical []bool
+}
+
+// Select returns a copy of d with only the given rows, in the given order.
+// It panics if d lacks one of them.
+func (d Dataset) Select(rows []int) Dataset {
+	columns := d.X.Columns
+	part := Dataset{
+		X:           Matrix{make([]float64, 0, len(rows)*columns), columns},
+		Y:           make([]float64, len(rows)),
+		Categorical: slices.Clone(d.Categorical),
+	}
+	for i, r := range rows {
+		part.Y[i] = d.Y[r]
+		part.X.Values = append(part.X.Values, d.X.Values[r*columns:(r+1)*columns]...)
+	}
+	return part
 }
 
 func (d Dataset) isCategorical(column int) bool {

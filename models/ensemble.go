@@ -1,22 +1,27 @@
 package models
 
-import "fmt"
+import (
+	"fmt"
+	"slices"
+)
 
-// blockRows is the most rows that go through the trees together.
-const blockRows = 64
-
-// An Ensemble predicts a number as a constant plus the sum of its trees.
-// It is immutable, and so safe for concurrent use.
+// An Ensemble predicts a number by combining trees. It comes from [Train] or
+// [Unmarshal], is immutable, and so is safe for concurrent use.
 type Ensemble struct {
-	binning binning
-	base    float64
-	trees   []tree
-	sieve   *sieve // the same trees in a faster form, if they suit it
+	kind       Kind
+	columns    binning // numbers are not cut
+	base       float64 // zero but for GBT
+	trees      []tree
+	weights    []float64 // of the trees, for AdaBoost
+	importance []float64
+	sieve      *sieve // the same trees in a faster form, if they suit it
 }
 
-func newEnsemble(b binning, base float64, trees []tree) *Ensemble {
-	return &Ensemble{binning: b, base: base, trees: trees, sieve: newSieve(b, trees)}
-}
+// Kind returns the learner that made e.
+func (e *Ensemble) Kind() Kind { return e.kind }
+
+// Columns returns the number of columns that e was trained on.
+func (e *Ensemble) Columns() int { return len(e.columns) }
 
 // Predict writes a prediction for each row of x to the start of dst, and
 // allocates nothing. A row's prediction does not depend on the other rows, but
@@ -26,7 +31,7 @@ func newEnsemble(b binning, base float64, trees []tree) *Ensemble {
 // Predict panics if dst is too short, or if x is neither empty nor made of
 // whole rows as wide as those of training.
 func (e *Ensemble) Predict(dst []float64, x Matrix) {
-	columns, rows := len(e.binning), x.Rows()
+	columns, rows := len(e.columns), x.Rows()
 	if len(x.Values) == 0 {
 		return
 	}
@@ -34,26 +39,73 @@ func (e *Ensemble) Predict(dst []float64, x Matrix) {
 		panic(fmt.Sprintf("models: Predict got %d values in %d columns and room for %d results; the model has %d columns",
 			len(x.Values), x.Columns, len(dst), columns))
 	}
-
-	var bins [maxColumns]uint8
-	step := min(blockRows, len(bins)/columns)
-	for from := 0; from < rows; from += step {
-		to := min(from+step, rows)
-		e.binning.apply(bins[:], x.Values[from*columns:to*columns])
-		e.predictBlock(dst[from:to], bins[:])
+	dst = dst[:rows]
+	switch e.kind.combination() {
+	case Sum:
+		e.sum(dst, x.Values)
+	case Mean:
+		e.sum(dst, x.Values)
+		for r := range dst {
+			dst[r] /= float64(len(e.trees))
+		}
+	case WeightedMedian:
+		e.weightedMedian(dst, x.Values)
 	}
 }
 
-// predictBlock adds the trees in order either way, so both give the same bits.
-func (e *Ensemble) predictBlock(sums []float64, bins []uint8) {
-	for r := range sums {
-		sums[r] = e.base
+// sum adds the trees in order either way, so both give the same bits.
+func (e *Ensemble) sum(dst, values []float64) {
+	for r := range dst {
+		dst[r] = e.base
 	}
 	if e.sieve != nil {
-		e.sieve.addTo(sums, bins)
+		e.sieve.addTo(dst, values)
 		return
 	}
-	for i := range e.trees {
-		e.trees[i].addTo(sums, bins, len(e.binning))
+	// A tree sees many rows while it is in the cache, but not so many that they leave it.
+	columns := len(e.columns)
+	step := max(blockRows, 1<<17/columns)
+	for from := 0; from < len(dst); from += step {
+		for i := range e.trees {
+			e.trees[i].addTo(dst[from:min(from+step, len(dst))], values[from*columns:], e.columns)
+		}
 	}
+}
+
+// A vote is one tree's value for a row.
+type vote struct{ value, weight float64 }
+
+func (e *Ensemble) weightedMedian(dst, values []float64) {
+	var votes [maxVoters]vote // row by row
+	var leaves [blockRows]uint32
+	voters, total := len(e.trees), 0.0
+	for _, w := range e.weights {
+		total += w
+	}
+	step := min(blockRows, len(votes)/voters)
+	for from := 0; from < len(dst); from += step {
+		block := dst[from:min(from+step, len(dst))]
+		for i := range e.trees {
+			t := &e.trees[i]
+			t.descend(leaves[:len(block)], values[from*len(e.columns):], e.columns)
+			for r := range block {
+				votes[r*voters+i] = vote{t.nodes[leaves[r]].value, e.weights[i]}
+			}
+		}
+		for r := range block {
+			block[r] = elect(votes[r*voters:][:voters], total/2)
+		}
+	}
+}
+
+// elect returns the least value that, with those below it, has the given weight.
+func elect(votes []vote, weight float64) float64 {
+	slices.SortFunc(votes, func(a, b vote) int { return oneIf(a.value > b.value) - oneIf(a.value < b.value) })
+	sum := 0.0
+	for _, v := range votes[:len(votes)-1] {
+		if sum += v.weight; sum >= weight {
+			return v.value
+		}
+	}
+	return votes[len(votes)-1].value
 }

@@ -10,52 +10,63 @@ import (
 	"pgregory.net/rapid"
 )
 
-// walk is the plain twin of Predict, for one row.
-func walk(e *Ensemble, row []float64) float64 {
-	sum := e.base
-	for _, t := range e.trees {
-		sum += walkFrom(t, 0, e.binning, row)
+// walk is the plain twin of Predict, for one row. It knows only what View documents.
+func walk(v View, row []float64) float64 {
+	sum, total := v.Base, 0.0
+	var values []float64
+	for _, t := range v.Trees {
+		n := t.Nodes[0]
+		for !n.Leaf {
+			if goesLeft(n, v.Categorical[n.Column], row[n.Column]) {
+				n = t.Nodes[n.Left]
+			} else {
+				n = t.Nodes[n.Right]
+			}
+		}
+		sum, total, values = sum+n.Value, total+t.Weight, append(values, n.Value)
 	}
-	return sum
+	switch v.Combination {
+	case Sum:
+		return sum
+	case Mean:
+		return sum / total
+	}
+	least := inf
+	for _, candidate := range values {
+		weight := 0.0
+		for i, value := range values {
+			if value <= candidate {
+				weight += v.Trees[i].Weight
+			}
+		}
+		if weight >= total/2 {
+			least = min(least, candidate)
+		}
+	}
+	return least
 }
 
-func walkFrom(t tree, i uint32, b binning, row []float64) float64 {
-	n := t.nodes[i]
-	switch {
-	case t.isLeaf(i):
-		return n.value
-	case n.right.has(plainBin(b[n.column], row[n.column])):
-		return walkFrom(t, n.left+1, b, row)
+func goesLeft(n Node, categorical bool, v float64) bool {
+	if categorical {
+		return slices.ContainsFunc(n.Categories, func(code int) bool { return float64(code) == v })
 	}
-	return walkFrom(t, n.left, b, row)
-}
-
-func plainBin(c columnBins, v float64) uint8 {
-	switch {
-	case math.IsNaN(v):
-		return missingBin
-	case !c.categorical:
-		below, _ := slices.BinarySearch(c.edges, v)
-		return uint8(1 + below)
-	case v < 0 || v >= float64(len(c.byCode)) || v != math.Floor(v):
-		return missingBin
-	}
-	return c.byCode[int(v)]
+	return v <= n.Threshold || math.IsNaN(v) && n.MissingLeft
 }
 
 func wantSameAsWalk(t rapid.TB, e *Ensemble, x Matrix) {
 	t.Helper()
+	v := e.View()
 	for r, got := range predict(e, x) {
-		if want := walk(e, x.Values[r*x.Columns:]); got != want {
+		if want := walk(v, x.Values[r*x.Columns:]); got != want {
 			t.Fatalf("row %d: predicted %v, but a walk gives %v (sieve: %t)", r, got, want, e.sieve != nil)
 		}
 	}
 }
 
-func TestPredictEqualsRecursiveWalk(t *testing.T) {
+func TestPredictEqualsAWalkOfTheView(t *testing.T) {
 	rapid.Check(t, func(t *rapid.T) {
 		d := drawTable(t, 500, 5, 400)
-		e := mustBoost(t, d, drawOptions(t))
+		e := mustTrain(t, d, drawLearner(t))
 
 		x := Matrix{slices.Clone(d.X.Values), d.X.Columns}
 		for range 3 {
@@ -77,7 +88,7 @@ func TestSieveTakesTreesOfUpTo64Leaves(t *testing.T) {
 			values = append(values, float64(i))
 		}
 		x := column(values...)
-		e := mustBoost(t, Dataset{X: x, Y: values}, exactFit)
+		e := mustTrain(t, Dataset{X: x, Y: values}, exactFit)
 		if got := e.sieve != nil; got != wantSieve {
 			t.Errorf("%d leaves: sieve is %t, want %t", leaves, got, wantSieve)
 		}
@@ -90,22 +101,22 @@ func TestPredictTakesTheWidestRows(t *testing.T) {
 	for r, y := range d.Y {
 		d.X.Values[(r+1)*maxColumns-1] = y
 	}
-	wantPredictions(t, mustBoost(t, d, exactFit), d.X, d.Y...)
+	wantPredictions(t, mustTrain(t, d, exactFit), d.X, d.Y...)
 }
 
 func TestPredictIsConcurrentAndDoesNotAllocate(t *testing.T) {
 	d := costTable(1, 1000, 10)
-	for _, depth := range []int{3, 12} {
-		e := mustBoost(t, d, BoostOptions{Trees: 10, Depth: depth, MinLeafRows: 1})
+	for _, o := range []Options{{Trees: 10}, {Trees: 10, Kind: ExtraTrees}, {Trees: 10, Kind: AdaBoost}} {
+		e := mustTrain(t, d, o)
 		want := predict(e, d.X)
 		if n := testing.AllocsPerRun(5, func() { e.Predict(want, d.X) }); n != 0 {
-			t.Errorf("depth %d: %v allocations", depth, n)
+			t.Errorf("%s: %v allocations", e.Kind(), n)
 		}
 		var wg sync.WaitGroup
 		for range 4 {
 			wg.Go(func() {
 				if !slices.Equal(predict(e, d.X), want) {
-					t.Errorf("depth %d: concurrent predictions differ", depth)
+					t.Errorf("%s: concurrent predictions differ", e.Kind())
 				}
 			})
 		}
@@ -114,7 +125,7 @@ func TestPredictIsConcurrentAndDoesNotAllocate(t *testing.T) {
 }
 
 func TestPredictChecksShapes(t *testing.T) {
-	e := mustBoost(t, costTable(1, 100, 3), BoostOptions{Trees: 1})
+	e := mustTrain(t, costTable(1, 100, 3), Options{Trees: 1})
 	e.Predict(nil, Matrix{})
 	for name, x := range map[string]Matrix{
 		"too narrow":    {make([]float64, 6), 3},

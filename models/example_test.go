@@ -8,7 +8,7 @@ import (
 	"github.com/phost-project/phost/models"
 )
 
-func ExampleBoost() {
+func ExampleTrain() {
 	const cpu, gpu = 0, 1
 	samples := models.Dataset{
 		X: models.Matrix{Columns: 2, Values: []float64{
@@ -20,7 +20,7 @@ func ExampleBoost() {
 		Y:           []float64{1, 5, 90, 12}, // milliseconds
 		Categorical: []bool{false, true},
 	}
-	model, err := models.Boost(context.Background(), samples, models.BoostOptions{MinLeafRows: 1})
+	model, err := models.Train(context.Background(), samples, models.Options{MinLeafRows: 1})
 	if err != nil {
 		log.Fatal(err)
 	}

@@ -2,11 +2,11 @@ package models
 
 import (
 	"context"
-	"slices"
+	"math"
 )
 
-// A grower fits trees to one table, for targets that may change from tree to
-// tree. It owns every buffer that growing needs, and reuses them throughout.
+// A grower fits trees to the bins of one table, for targets that may change from
+// tree to tree. It owns every buffer that growing needs, and reuses them throughout.
 type grower struct {
 	splitter
 	maxDepth int
@@ -14,19 +14,10 @@ type grower struct {
 
 	targets     []tally
 	rows, spare []uint32
-	counter     counter
+	counters    []counter   // one for each thread
 	histograms  []histogram // one for each depth reached
 
-	// The latest tree.
-	tree     tree
-	unit     float64 // of targets
-	leafRows []leafRows
-}
-
-// leafRows names the training rows that reached a leaf.
-type leafRows struct {
-	node uint32
-	rows []uint32
+	sapling sapling
 }
 
 // A branch is a node that has yet to be split or made a leaf.
@@ -39,37 +30,53 @@ type branch struct {
 	histogram histogram // valid only if the branch can split
 }
 
-func newGrower(b binning, x Matrix, maxDepth, minLeafRows int) *grower {
+func newGrower(b binning, x Matrix, o Options) *grower {
 	g := &grower{
-		splitter: splitter{binning: b, minLeafRows: int64(minLeafRows)},
-		maxDepth: maxDepth,
+		splitter: splitter{binning: b, minLeafRows: int64(o.MinLeafRows)},
+		maxDepth: o.Depth,
 		bins:     make([]uint8, len(x.Values)),
 		targets:  make([]tally, x.Rows()),
 		rows:     make([]uint32, x.Rows()),
 		spare:    make([]uint32, x.Rows()),
-		counter:  make(counter, x.Columns),
 	}
-	b.apply(g.bins, x.Values)
+	threads := min(o.Threads, 1+len(x.Values)/sharedWork)
+	for range threads {
+		g.counters = append(g.counters, make(counter, x.Columns))
+	}
+	each(threads, threads, func(_, i int) {
+		from, to := x.Rows()*i/threads*x.Columns, x.Rows()*(i+1)/threads*x.Columns
+		b.apply(g.bins[from:to], x.Values[from:to])
+	})
 	return g
 }
 
-// grow returns a tree whose leaves hold the mean of their rows' targets, and
-// the rows in each leaf, which are valid until the next call.
-func (g *grower) grow(ctx context.Context, targets []float64) (tree, []leafRows, error) {
+// grow returns a tree whose leaves hold the mean of their rows' targets. It is
+// valid until the next call.
+func (g *grower) grow(ctx context.Context, targets []float64) (*sapling, error) {
 	root := branch{rows: g.rows, spare: g.spare, histogram: g.histogramAt(0)}
-	root.total, g.unit = quantize(g.targets, targets)
+	g.sapling.reset(len(g.binning))
+	root.total, g.sapling.unit = quantize(g.targets, targets)
 	for i := range root.rows {
 		root.rows[i] = uint32(i)
 	}
-	g.counter.add(root.rows, g.bins, g.targets)
-	g.counter.drain(root.histogram)
+	g.count(root.rows).drain(root.histogram)
+	return &g.sapling, g.extend(ctx, &root)
+}
 
-	g.tree = tree{nodes: append(g.tree.nodes[:0], node{})}
-	g.leafRows = g.leafRows[:0]
-	if err := g.extend(ctx, &root); err != nil {
-		return tree{}, nil, err
+// count returns a counter to which rows have been added.
+func (g *grower) count(rows []uint32) counter {
+	threads := min(len(g.counters), 1+len(rows)*len(g.binning)/sharedWork)
+	if threads == 1 {
+		g.counters[0].add(rows, g.bins, g.targets)
+		return g.counters[0]
 	}
-	return tree{slices.Clone(g.tree.nodes), g.tree.depth}, g.leafRows, nil
+	each(threads, threads, func(_, i int) {
+		g.counters[i].add(rows[len(rows)*i/threads:len(rows)*(i+1)/threads], g.bins, g.targets)
+	})
+	for _, other := range g.counters[1:threads] {
+		g.counters[0].absorb(other)
+	}
+	return g.counters[0]
 }
 
 // extend grows the subtree at b, depth first.
@@ -79,9 +86,7 @@ func (g *grower) extend(ctx context.Context, b *branch) error {
 		c = g.best(b.histogram, b.total)
 	}
 	if c.gain == 0 {
-		g.tree.nodes[b.node] = node{left: b.node, value: b.total.mean() * g.unit}
-		g.tree.depth = max(g.tree.depth, b.depth)
-		g.leafRows = append(g.leafRows, leafRows{b.node, b.rows})
+		g.sapling.makeLeaf(b.node, b.total.mean()*g.sapling.unit, b.rows)
 		return nil
 	}
 	if err := ctx.Err(); err != nil {
@@ -100,18 +105,13 @@ func (g *grower) canSplit(b *branch) bool {
 
 // split applies c to b, and hands b's buffers down to its children.
 func (g *grower) split(b *branch, c cut) (left, right branch) {
-	n := node{
-		right:  g.rightBins(c, b.histogram, b.total),
-		column: uint32(c.column),
-		left:   uint32(len(g.tree.nodes)),
-	}
-	g.tree.nodes[b.node] = n
-	g.tree.nodes = append(g.tree.nodes, node{}, node{})
-
-	partition(b.spare, b.rows, g.bins[c.column:], len(g.binning), &n.right)
+	bins := g.rightBins(c, b.histogram, b.total)
+	partition(b.spare, b.rows, g.bins[c.column:], len(g.binning), &bins)
 	k, depth := c.left.rows(), b.depth+1
-	left = branch{node: n.left, depth: depth, total: c.left, rows: b.spare[:k], spare: b.rows[:k]}
-	right = branch{node: n.left + 1, depth: depth, total: b.total - c.left, rows: b.spare[k:], spare: b.rows[k:]}
+	left = branch{depth: depth, total: c.left, rows: b.spare[:k], spare: b.rows[:k]}
+	right = branch{depth: depth, total: b.total - c.left, rows: b.spare[k:], spare: b.rows[k:]}
+	left.node, right.node = g.record(b.node, c.column, bins)
+	g.sapling.falls[c.column] += c.gain / float64(b.total.rows())
 
 	// Only the smaller child's rows are read. The larger gets what remains of b's histogram.
 	small, large := &left, &right
@@ -120,10 +120,22 @@ func (g *grower) split(b *branch, c cut) (left, right branch) {
 	}
 	if g.canSplit(large) {
 		small.histogram, large.histogram = g.histogramAt(depth), b.histogram
-		g.counter.add(small.rows, g.bins, g.targets)
-		g.counter.divide(large.histogram, small.histogram)
+		g.count(small.rows).divide(large.histogram, small.histogram)
 	}
 	return left, right
+}
+
+// record splits a node of the tree, and returns where bins outside and inside the set go.
+func (g *grower) record(node uint32, column int, set binSet) (outside, inside uint32) {
+	if g.binning[column].categorical {
+		return g.sapling.splitCategories(node, column, set)
+	}
+	first := set.firstValue()
+	if first == missingBin+1 { // missing against every number
+		inside, outside = g.sapling.splitNumbers(node, column, math.Inf(1), true)
+		return outside, inside
+	}
+	return g.sapling.splitNumbers(node, column, g.binning[column].edges[first-2], set.has(missingBin))
 }
 
 // histogramAt returns the histogram for a smaller child at the given depth.

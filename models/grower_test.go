@@ -124,43 +124,84 @@ func TestEveryNodeMatchesExhaustiveSearch(t *testing.T) {
 		d := drawTable(t, 120, 4, 7)
 		maxDepth := rapid.IntRange(1, 6).Draw(t, "depth")
 		x := exhaustive{d, rapid.SampledFrom([]int{1, 1, 2, 5}).Draw(t, "minLeafRows")}
-		b, err := newBinning(context.Background(), d)
+		o := Options{Kind: GBT, Depth: maxDepth, MinLeafRows: x.minLeafRows, Threads: 1}
+		if rapid.Bool().Draw(t, "exact") {
+			o.Kind = Bagging
+		}
+		b, err := newBinning(context.Background(), d, o.usesHistograms(), 1)
 		if err != nil {
 			t.Fatal(err)
 		}
-		g := newGrower(b, d.X, maxDepth, x.minLeafRows)
-		all := make([]int, len(d.Y))
-		for r := range all {
-			all[r] = r
+		grow, err := boostingGrower(context.Background(), b, d.X, o)
+		if err != nil {
+			t.Fatal(err)
 		}
 		for range 2 {
 			slices.Reverse(d.Y)
-			grown, _, err := g.grow(context.Background(), d.Y)
+			s, err := grow(d.Y)
 			if err != nil {
 				t.Fatal(err)
 			}
-			x.checkSubtree(t, b, grown, 0, all, maxDepth)
+			x.checkTree(t, b, s, slices.Repeat([]uint32{1}, len(d.Y)), maxDepth)
 		}
 	})
 }
 
-func (x exhaustive) checkSubtree(t *rapid.T, b binning, grown tree, i uint32, rows []int, depthLeft int) {
-	const tolerance = 1e-6
-	n, loss := grown.nodes[i], x.loss(rows)
-	if grown.isLeaf(i) {
-		if want := x.mean(rows); math.Abs(n.value-want) > tolerance {
-			t.Fatalf("leaf %d holds %v, but its rows average %v", i, n.value, want)
+func TestARowCountsAsOftenAsItIsDrawn(t *testing.T) {
+	rapid.Check(t, func(t *rapid.T) {
+		d := drawTable(t, 120, 4, 7)
+		o := Options{Kind: Bagging, Depth: 5, MinLeafRows: rapid.IntRange(1, 4).Draw(t, "minLeafRows"), Threads: 1}
+		b, err := newBinning(context.Background(), d, false, 1)
+		if err != nil {
+			t.Fatal(err)
+		}
+		table, err := newTable(context.Background(), b, d.X, o)
+		if err != nil {
+			t.Fatal(err)
+		}
+		g, draws, rng := newExactGrower(table, o), make([]uint32, len(d.Y)), newRand(1, 0)
+		for range 2 {
+			resample(draws, rng)
+			s, err := g.grow(context.Background(), d.Y, draws, rng)
+			if err != nil {
+				t.Fatal(err)
+			}
+			exhaustive{d, o.MinLeafRows}.checkTree(t, b, s, draws, o.Depth)
+		}
+	})
+}
+
+const tolerance = 1e-6
+
+func (x exhaustive) checkTree(t *rapid.T, b binning, s *sapling, draws []uint32, depth int) {
+	var rows []int
+	for r, n := range draws {
+		rows = append(rows, slices.Repeat([]int{r}, int(n))...)
+	}
+	nodes, falls := (&Ensemble{columns: b, trees: []tree{s.tree}}).View().Trees[0].Nodes, make([]float64, len(b))
+	x.checkSubtree(t, nodes, 0, rows, depth, falls)
+	for column, want := range falls {
+		if got := s.falls[column] * s.unit * s.unit; math.Abs(got-want) > 10*tolerance {
+			t.Fatalf("column %d is credited with %v, but lowered the loss by %v", column, got, want)
+		}
+	}
+}
+
+func (x exhaustive) checkSubtree(t *rapid.T, nodes []Node, i int, rows []int, depthLeft int, falls []float64) {
+	n, loss := nodes[i], x.loss(rows)
+	if n.Leaf {
+		if want := x.mean(rows); math.Abs(n.Value-want) > tolerance {
+			t.Fatalf("leaf %d holds %v, but its rows average %v", i, n.Value, want)
 		}
 	} else {
 		if depthLeft == 0 {
 			t.Fatalf("node %d is split below the depth limit", i)
 		}
-		left, right := x.divide(rows, int(n.column), func(v float64) bool {
-			return !n.right.has(plainBin(b[n.column], v))
-		})
+		left, right := x.divide(rows, n.Column, func(v float64) bool { return goesLeft(n, x.Categorical[n.Column], v) })
+		falls[n.Column] += loss - x.loss(left) - x.loss(right)
 		loss = x.loss(left) + x.loss(right)
-		x.checkSubtree(t, b, grown, n.left, left, depthLeft-1)
-		x.checkSubtree(t, b, grown, n.left+1, right, depthLeft-1)
+		x.checkSubtree(t, nodes, n.Left, left, depthLeft-1, falls)
+		x.checkSubtree(t, nodes, n.Right, right, depthLeft-1, falls)
 	}
 	if depthLeft > 0 {
 		if want := x.leastLoss(rows); loss > want+tolerance {

@@ -48,6 +48,16 @@ func (c counter) add(rows []uint32, bins []uint8, targets []tally) {
 	}
 }
 
+// absorb moves what was added to other into c.
+func (c counter) absorb(other counter) {
+	for column := range c {
+		for bin, t := range &other[column] {
+			c[column][bin] += t
+		}
+	}
+	clear(other)
+}
+
 // drain moves what was added into h.
 func (c counter) drain(h histogram) {
 	for column, cells := range h {

@@ -1,6 +1,10 @@
 package models
 
-import "math/bits"
+import (
+	"math"
+	"math/bits"
+	"slices"
+)
 
 const (
 	sieveLanes   = 8       // trees whose masks share a cache line
@@ -18,7 +22,8 @@ const (
 // A tree then costs one AND a column, whatever its depth, and no load waits
 // for another.
 type sieve struct {
-	firstBin []int // of each column, in a group's masks
+	binning  binning // numbers are cut at the trees' thresholds
+	firstBin []int   // of each column, in a group's masks
 	groups   []sieveGroup
 }
 
@@ -28,23 +33,25 @@ type sieveGroup struct {
 	values [sieveLanes][sieveLeaves]float64
 }
 
-// newSieve returns nil if the trees are too large or the rows too wide.
-func newSieve(b binning, trees []tree) *sieve {
+// newSieve returns nil if the trees are too large or varied, or the rows too wide.
+func newSieve(columns binning, trees []tree) *sieve {
+	if len(columns) > sieveColumns || slices.ContainsFunc(trees, func(t tree) bool { return len(t.nodes) >= 2*sieveLeaves }) {
+		return nil
+	}
+	b := cutAtThresholds(columns, trees)
 	firstBin, bins := make([]int, len(b)), 0
 	for column, c := range b {
+		if c.count > allBins {
+			return nil
+		}
 		firstBin[column] = bins
 		bins += c.count
 	}
-	if len(b) > sieveColumns || len(trees) > sieveMasks/bins {
+	if len(trees) > sieveMasks/bins {
 		return nil
 	}
-	for i := range trees {
-		if trees[i].leaves() > sieveLeaves {
-			return nil
-		}
-	}
 
-	s := &sieve{firstBin, make([]sieveGroup, (len(trees)+sieveLanes-1)/sieveLanes)}
+	s := &sieve{b, firstBin, make([]sieveGroup, (len(trees)+sieveLanes-1)/sieveLanes)}
 	for i := range s.groups {
 		masks := make([][sieveLanes]uint64, bins)
 		for bin := range masks {
@@ -55,18 +62,51 @@ func newSieve(b binning, trees []tree) *sieve {
 		s.groups[i].masks = masks
 	}
 	for i := range trees {
-		s.insert(b, &trees[i], &s.groups[i/sieveLanes], i%sieveLanes)
+		s.insert(&trees[i], &s.groups[i/sieveLanes], i%sieveLanes)
 	}
 	return s
 }
 
+// cutAtThresholds returns the fewest bins that no split of the trees divides.
+// They may be too many for a byte.
+func cutAtThresholds(columns binning, trees []tree) binning {
+	edges := make([][]float64, len(columns))
+	for _, t := range trees {
+		for _, n := range t.nodes {
+			if n.rule&aboveGoesRight != 0 && !math.IsInf(n.value, 1) {
+				edges[n.column] = append(edges[n.column], n.value)
+			}
+		}
+	}
+	b := slices.Clone(columns)
+	for column := range b {
+		if !b[column].categorical {
+			slices.Sort(edges[column])
+			b[column] = numberBins(slices.Clone(slices.Compact(edges[column])))
+		}
+	}
+	return b
+}
+
+// rightBins returns the bins that a split of t sends right.
+func (s *sieve) rightBins(t *tree, n *node) binSet {
+	if n.rule == byCategory {
+		return *t.set(n)
+	}
+	right := binsFrom(int(s.binning[n.column].numberBin(n.value)) + 1)
+	if n.rule&missingGoesRight != 0 {
+		right.add(missingBin)
+	}
+	return right
+}
+
 // insert writes t into one lane of g.
-func (s *sieve) insert(b binning, t *tree, g *sieveGroup, lane int) {
+func (s *sieve) insert(t *tree, g *sieveGroup, lane int) {
 	leaves := 0 // numbered so far
 	var visit func(i uint32)
 	visit = func(i uint32) {
 		n := &t.nodes[i]
-		if t.isLeaf(i) {
+		if n.rule == isLeaf {
 			g.values[lane][leaves] = n.value
 			leaves++
 			return
@@ -74,17 +114,28 @@ func (s *sieve) insert(b binning, t *tree, g *sieveGroup, lane int) {
 		first := leaves
 		visit(n.left)
 		leftLeaves := uint64(1)<<leaves - uint64(1)<<first
-		masks := g.masks[s.firstBin[n.column]:][:b[n.column].count]
+		masks := g.masks[s.firstBin[n.column]:][:s.binning[n.column].count]
+		right := s.rightBins(t, n)
 		for bin := range masks {
-			masks[bin][lane] &^= leftLeaves & -uint64(n.right.bit(uint8(bin)))
+			masks[bin][lane] &^= leftLeaves & -uint64(right.bit(uint8(bin)))
 		}
 		visit(n.left + 1)
 	}
 	visit(0)
 }
 
-// addTo adds every tree's value for each row of bins to sums.
-func (s *sieve) addTo(sums []float64, bins []uint8) {
+// addTo adds every tree's value for each row of values to sums.
+func (s *sieve) addTo(sums, values []float64) {
+	columns := len(s.binning)
+	var bins [blockRows * sieveColumns]uint8
+	for from := 0; from < len(sums); from += blockRows {
+		to := min(from+blockRows, len(sums))
+		s.binning.apply(bins[:], values[from*columns:to*columns])
+		s.addBlock(sums[from:to], bins[:])
+	}
+}
+
+func (s *sieve) addBlock(sums []float64, bins []uint8) {
 	columns := len(s.firstBin)
 	var buffer [blockRows * sieveColumns]uint16
 	indices := buffer[:len(sums)*columns] // into a group's masks

@@ -55,8 +55,8 @@ func drawTable(t *rapid.T, rows, columns, distinct int) Dataset {
 	return d
 }
 
-func drawOptions(t *rapid.T) BoostOptions {
-	return BoostOptions{
+func drawOptions(t *rapid.T) Options {
+	return Options{
 		Trees:        rapid.IntRange(1, 20).Draw(t, "trees"),
 		Depth:        rapid.IntRange(1, 12).Draw(t, "depth"),
 		MinLeafRows:  rapid.IntRange(1, 5).Draw(t, "minLeafRows"),
@@ -64,11 +64,24 @@ func drawOptions(t *rapid.T) BoostOptions {
 	}
 }
 
+// drawLearner is drawOptions for any kind and loss.
+func drawLearner(t *rapid.T) Options {
+	o := drawOptions(t)
+	o.Kind, o.Seed = rapid.SampledFrom(Kinds()).Draw(t, "kind"), rapid.Uint64().Draw(t, "learnerSeed")
+	switch o.Kind {
+	case GBT:
+		o.Loss = rapid.SampledFrom([]Loss{SquaredLoss, AbsoluteLoss}).Draw(t, "loss")
+	case ExtraTrees, RandomForest, Bagging:
+		o.LearningRate = 0
+	}
+	return o
+}
+
 func column(values ...float64) Matrix { return Matrix{values, 1} }
 
-func mustBoost(t rapid.TB, d Dataset, o BoostOptions) *Ensemble {
+func mustTrain(t rapid.TB, d Dataset, o Options) *Ensemble {
 	t.Helper()
-	e, err := Boost(context.Background(), d, o)
+	e, err := Train(context.Background(), d, o)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -20,16 +20,13 @@ func (t tally) sum() int64  { return int64(t) >> countBits }
 func (t tally) mean() float64 { return float64(t.sum()) / float64(t.rows()) }
 
 // quantize writes a one-row tally for each target. It returns their total,
-// and the value of one fixed-point unit: the finest power of two at which no
-// sum of the targets can overflow.
+// and the value of one fixed-point unit.
 func quantize(dst []tally, targets []float64) (total tally, unit float64) {
-	mass := 0x1p-900 // keeps 1/unit finite
+	mass := 0.0
 	for _, y := range targets {
 		mass += math.Abs(y)
 	}
-	_, exponent := math.Frexp(mass)
-	unit = math.Ldexp(1, exponent-sumBits)
-
+	unit = unitFor(mass)
 	scale := 1 / unit
 	for i, y := range targets {
 		t := tally(y*scale)<<countBits + 1
@@ -37,6 +34,13 @@ func quantize(dst []tally, targets []float64) (total tally, unit float64) {
 		total += t
 	}
 	return total, unit
+}
+
+// unitFor returns the finest power of two at which no sum can overflow, of
+// targets whose magnitudes add up to mass.
+func unitFor(mass float64) float64 {
+	_, exponent := math.Frexp(mass + 0x1p-900) // keeps 1/unit finite
+	return math.Ldexp(1, exponent-sumBits)
 }
 
 // gain measures how much squared error falls when whole is split into part and

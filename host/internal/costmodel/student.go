@@ -23,7 +23,7 @@ type Student struct {
 // The size is column 0, and a site's features and the clocks follow.
 const columns = 1 + siteFeatures + len(Clocks{})
 
-var boosting = models.BoostOptions{Trees: 60, Depth: 6, MinLeafRows: 3, LearningRate: 0.2}
+var boosting = models.Options{Trees: 60, Depth: 6, MinLeafRows: 3, LearningRate: 0.2}
 
 // The trees learn the logarithm of the time, so that an error counts by its
 // share and small batches are not drowned. Times grow with the size by a power
@@ -87,7 +87,7 @@ func train(ctx context.Context, lesson []bucket, counts Counts) (*Student, error
 			slices.Sort(e.sizes)
 		}
 	}
-	s.trees, err = models.Boost(ctx, data, boosting)
+	s.trees, err = models.Train(ctx, data, boosting)
 	return s, err
 }
 
