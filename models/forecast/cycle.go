@@ -35,14 +35,14 @@ func changes(s series, span int) []float64 {
 		return nil
 	}
 	slices.Sort(known)
-	low, middle, high := known[len(known)/20], known[len(known)/2], known[len(known)-1-len(known)/20]
+	low, usual, high := known[len(known)/20], middle(known), known[len(known)-1-len(known)/20]
 	if low == high {
 		low, high = known[0], known[len(known)-1]
 	}
 	for t, change := range all {
 		all[t] = 0
 		if !math.IsNaN(change) {
-			all[t] = min(max(change, low), high) - middle
+			all[t] = min(max(change, low), high) - usual
 		}
 	}
 	return all
@@ -55,7 +55,7 @@ func bestPeriod(x []float64, shortest, longest int) (best int) {
 	for lag := range correlation {
 		correlation[lag] = dot(x[lag:], x) / float64(len(x)-lag)
 	}
-	most := 0.0
+	most := chance / float64(len(x))
 	for period := shortest; period <= longest && period < len(correlation); period++ {
 		var sum, k float64
 		for lag := period; lag < len(correlation) && k < cyclesBack; lag += period {
@@ -63,7 +63,7 @@ func bestPeriod(x []float64, shortest, longest int) (best int) {
 		}
 		r := min(sum/k, correlation[period]/correlation[0])
 		if explained := k * r * r / (1 + (k-1)*r); r > 0 && explained > most {
-			best, most = period, explained
+			best, most = period, 1.02*explained // a longer one must be clearly better
 		}
 	}
 	return best
@@ -81,25 +81,28 @@ func dot(a, b []float64) float64 {
 	return s0 + s1 + s2 + s3
 }
 
-// repeat returns two guesses at the change from t to t+step, both medians over
-// earlier cycles: the same change as then, and a return to the level of then,
-// shifted by how the last few steps compare with theirs.
-func (s series) repeat(t, step, period int) (change, level float64) {
-	if period == 0 {
-		return math.NaN(), math.NaN()
-	}
+// repeat writes three guesses at the change from t to t+step, from earlier
+// cycles: their median change, a return to their median level, and as much of a
+// change as most of them agree on.
+func (s series) repeat(to []float64, t, step, period int) {
 	var changes, levels [cyclesBack]float64
-	n, first := 0, (step+period-1)/period // no earlier cycle reaches past t
-	for then := t - first*period; n < cyclesBack && then >= 0; then -= period {
-		changes[n] = s.at(then+step) - s.at(then)
-		levels[n] = s.at(then+step) - s.at(t)
-		n++
+	n := 0
+	if period > 0 {
+		first := (step + period - 1) / period // no earlier cycle reaches past t
+		for then := t - first*period; n < cyclesBack && then >= 0; then -= period {
+			changes[n], levels[n] = s.at(then+step)-s.at(then), s.at(then+step)-s.at(t)
+			n++
+		}
 	}
-	return median(changes[:n]), median(levels[:n])
+	known := sortKnown(changes[:n])
+	to[0], to[1], to[2] = middle(known), middle(sortKnown(levels[:n])), math.NaN()
+	if k := len(known); k > 1 {
+		to[2] = min(max(0, known[k/5]), known[k-1-k/5])
+	}
 }
 
-// median reorders a few values, and leaves out those that are NaN.
-func median(values []float64) float64 {
+// sortKnown sorts a few values in place, and leaves out those that are NaN.
+func sortKnown(values []float64) []float64 {
 	n := 0
 	for _, v := range values {
 		if math.IsNaN(v) {
@@ -112,8 +115,16 @@ func median(values []float64) float64 {
 		values[i] = v
 		n++
 	}
+	return values[:n]
+}
+
+// middle returns the median of sorted values, or NaN if there are none.
+func middle(sorted []float64) float64 {
+	n := len(sorted)
 	if n == 0 {
 		return math.NaN()
 	}
-	return (values[(n-1)/2] + values[n/2]) / 2
+	return (sorted[(n-1)/2] + sorted[n/2]) / 2
 }
+
+var chance = 0.0

@@ -9,10 +9,12 @@ const (
 	toRecentMedian = iota
 	toLongMedian
 	toPrevious
-	shortCycleChange
-	shortCycleLevel
-	longCycleChange
-	longCycleLevel
+	asShortCycle // three columns, from repeat
+	_
+	_
+	asLongCycle
+	_
+	_
 	trend
 	guesses
 )
@@ -64,8 +66,8 @@ func (d describer) describe(rows []float64, v view, t int, steps []int) []float6
 	for _, step := range steps {
 		row[stepsAhead] = float64(step)
 		row[trend] = slope * float64(min(step, d.Horizon)) // a long gap does not lengthen it
-		row[shortCycleChange], row[shortCycleLevel] = s.repeat(t, step, d.cycles[0])
-		row[longCycleChange], row[longCycleLevel] = s.repeat(t, step, d.cycles[1])
+		s.repeat(row[asShortCycle:], t, step, d.cycles[0])
+		s.repeat(row[asLongCycle:], t, step, d.cycles[1])
 		rows = append(rows, row[:d.columns]...)
 	}
 	return rows
@@ -77,7 +79,7 @@ func (s series) medianOf(t, n int) float64 {
 	for i := range n {
 		values[i] = s.at(t - i)
 	}
-	return median(values[:n])
+	return middle(sortKnown(values[:n]))
 }
 
 // slope is the change per step of late, as a median, so that a jump is no trend.
@@ -87,7 +89,7 @@ func (s series) slope(t int) float64 {
 	for i := range slopes {
 		slopes[i] = (s.at(t-i) - s.at(t-i-span)) / span
 	}
-	return median(slopes[:])
+	return middle(sortKnown(slopes[:]))
 }
 
 func orElse(v, fallback float64) float64 {

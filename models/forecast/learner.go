@@ -71,7 +71,7 @@ func learn(ctx context.Context, v view, o Options) (*learner, error) {
 }
 
 func boost(ctx context.Context, d models.Dataset) (*models.Ensemble, error) {
-	return models.Boost(ctx, d, models.BoostOptions{Trees: nTrees, Depth: depth, MinLeafRows: minLeaf, LearningRate: rate})
+	return models.Train(ctx, d, models.Options{Loss: models.AbsoluteLoss, Trees: nTrees, Depth: depth, MinLeafRows: minLeaf, LearningRate: rate})
 }
 
 // sample draws pairs of a point and a number of steps ahead. Some runs of points

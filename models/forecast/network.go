@@ -19,8 +19,8 @@ var (
 	epochs  = 12
 	netRate = 0.02
 	shrink  = 0.01
-	shrinkN = 3.0
-	start   = 0.7
+	shrinkN = 10.0
+	start   = 0.5
 )
 
 // A network fuses forecasts of a change. Its inputs are those forecasts and then

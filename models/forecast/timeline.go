@@ -18,7 +18,7 @@ const timeWords = `(ts|time|time[ _-]?stamp|date|date[ _-]?time|epoch)([ _-]*[(\
 var (
 	// Any number is a time under the first kind of name. Under the second, which
 	// fits cpu_time as well as start_time, it must be a Unix time.
-	isTimeName    = regexp.MustCompile(`(?i)^(t$|step$|elapsed|` + timeWords + `)`)
+	isTimeName    = regexp.MustCompile(`^t$|(?i)^(step$|elapsed|` + timeWords + `)`)
 	endsInTime    = regexp.MustCompile(`(?i)(_at$|` + timeWords + `)`)
 	looksLikeDate = regexp.MustCompile(`^\d{1,4}[/-]\d\d?[/-]\d{1,4}\b`)
 )
@@ -44,20 +44,26 @@ func findClock(r *table.Reader, value int) (*clock, error) {
 	if err != nil && !errors.Is(err, table.ErrNoColumn) {
 		return nil, err
 	}
-	c := &clock{date: -1, timeOfDay: -1, number: -1}
+	c, unread := &clock{date: -1, timeOfDay: -1, number: -1}, -1
 	if named >= 0 && named != value {
 		c.consider(r, named, true)
+		unread = named
 	}
 	for col := range r.Width() {
-		if col != value && r.Width() > 1 && (named < 0 || c.date < 0 && c.number < 0) {
-			c.consider(r, col, isTimeName.MatchString(r.Name(col)))
+		if col == value || r.Width() == 1 || named >= 0 && (c.date >= 0 || c.number >= 0) {
+			continue
+		}
+		isNamed := isTimeName.MatchString(r.Name(col))
+		c.consider(r, col, isNamed)
+		if isNamed && unread < 0 {
+			unread = col
 		}
 	}
 	switch {
 	case c.date >= 0 || c.timeOfDay >= 0:
 		c.number = -1
-	case c.number < 0 && named >= 0 && named != value:
-		c.date = named // reading it will say what is wrong
+	case c.number < 0 && unread >= 0:
+		c.date = unread // reading it will say what is wrong
 	case c.number < 0:
 		return nil, nil
 	}
