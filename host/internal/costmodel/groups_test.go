@@ -120,7 +120,7 @@ func TestNothingThatAnEngineSendsStopsTrainingOrFillsMemory(t *testing.T) {
 			t.Fatalf("groups of %d: %+v, with %d samples", width, s.Work(), s.window.size)
 		}
 	}
-	if _, err := decode(must(unframe(s.Save()))); err != nil {
+	if _, err := decode(must(format.Unframe(s.Save()))); err != nil {
 		t.Error(err)
 	}
 	if s.feed(1, 1, onCPU); s.window.size != 1 {

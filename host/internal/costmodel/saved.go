@@ -1,26 +1,10 @@
 package costmodel
 
-import (
-	"bytes"
-	"encoding/binary"
-	"errors"
-	"fmt"
-	"hash/crc32"
-)
-
-// ErrNewer says that a saved model is whole, but in a later format than this build reads.
-var ErrNewer = errors.New("the model was saved by a newer phost")
-
 // MaxSavedBytes is more than the largest saved model, even with the longest names.
 const MaxSavedBytes = 128 << 20
 
-// Every version has the same frame: magic, version, body, and the checksum of those
-// three. docs/models.md describes the body.
-const (
-	magic         = "PHOSTCM\n"
-	formatVersion = 1
-	headerBytes   = len(magic) + 4
-)
+// docs/models.md describes the body.
+var format = Format{Name: "cost model", Magic: "PHOSTCM\n", Version: 1, MaxBytes: MaxSavedBytes}
 
 // saved is what outlives a teacher. Training is repeatable, so the student is kept
 // as the samples that it was trained on.
@@ -37,7 +21,7 @@ func (t *Teacher) Save() []byte {
 		s.taught, s.lesson = student.Counts, student.lesson
 	}
 	t.mu.Unlock()
-	return frame(formatVersion, encode(s))
+	return format.Frame(encode(s))
 }
 
 // Load gives a new teacher what another saved. If that one had a model, Load trains
@@ -45,7 +29,7 @@ func (t *Teacher) Save() []byte {
 // other loads. On an error the teacher is unchanged. The error is context.Canceled
 // after Close, wraps [ErrNewer] for a later format, and otherwise says what is corrupt.
 func (t *Teacher) Load(data []byte) error {
-	body, err := unframe(data)
+	body, err := format.Unframe(data)
 	if err != nil {
 		return err
 	}
@@ -83,28 +67,4 @@ func (t *Teacher) Load(data []byte) error {
 		t.student.Store(student)
 	}
 	return nil
-}
-
-func frame(version uint32, body []byte) []byte {
-	data := append(binary.LittleEndian.AppendUint32([]byte(magic), version), body...)
-	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
-}
-
-func unframe(data []byte) (body []byte, err error) {
-	end := len(data) - crc32.Size
-	switch {
-	case !bytes.HasPrefix(data, []byte(magic)):
-		return nil, errors.New("it is not a saved cost model")
-	case len(data) > MaxSavedBytes:
-		return nil, fmt.Errorf("it has %d bytes, and a saved model has at most %d", len(data), MaxSavedBytes)
-	case end < headerBytes || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]):
-		return nil, errors.New("its checksum is wrong, so it is damaged or cut short")
-	}
-	switch version := binary.LittleEndian.Uint32(data[len(magic):]); {
-	case version > formatVersion:
-		return nil, fmt.Errorf("%w, in format %d, and this one reads format %d", ErrNewer, version, formatVersion)
-	case version < formatVersion:
-		return nil, fmt.Errorf("there is no format %d", version)
-	}
-	return data[headerBytes:end], nil
 }

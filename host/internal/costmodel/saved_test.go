@@ -67,17 +67,17 @@ func smallSave() []byte {
 
 func TestDamageIsToldFromANewerFormat(t *testing.T) {
 	s, data := newStream(t, Options{}), smallSave()
-	body := must(unframe(data))
+	body := must(format.Unframe(data))
 	for i := range data {
 		flipped := slices.Clone(data)
 		flipped[i] ^= 0x10
-		for _, damaged := range [][]byte{flipped, data[:i], frame(formatVersion, body[:min(i, len(body)-1)])} {
+		for _, damaged := range [][]byte{flipped, data[:i], format.Frame(body[:min(i, len(body)-1)])} {
 			if err := s.Load(damaged); err == nil || errors.Is(err, ErrNewer) {
 				t.Fatalf("damaged at byte %d: got %v", i, err)
 			}
 		}
 	}
-	if err := s.Load(frame(formatVersion+1, []byte("anything"))); !errors.Is(err, ErrNewer) {
+	if err := s.Load(Format{Magic: format.Magic, Version: format.Version + 1}.Frame([]byte("anything"))); !errors.Is(err, ErrNewer) {
 		t.Errorf("got %v", err)
 	}
 	if s.Student() != nil || s.window.size > 0 {
@@ -87,16 +87,16 @@ func TestDamageIsToldFromANewerFormat(t *testing.T) {
 
 // FuzzLoad frames its input, since no fuzzer gets past a checksum.
 func FuzzLoad(f *testing.F) {
-	f.Add(must(unframe(smallSave())))
+	f.Add(must(format.Unframe(smallSave())))
 	f.Fuzz(func(t *testing.T, body []byte) {
 		s := newStream(t, Options{Every: time.Second, Inline: true})
 		if _, err := decode(body); err != nil {
 			return
 		}
-		if err := s.Load(frame(formatVersion, body)); err != nil {
+		if err := s.Load(format.Frame(body)); err != nil {
 			t.Fatalf("it decodes, but does not load: %v", err)
 		}
-		if _, err := decode(must(unframe(s.Save()))); err != nil {
+		if _, err := decode(must(format.Unframe(s.Save()))); err != nil {
 			t.Fatalf("it saves what it cannot read: %v", err)
 		}
 		s.feed(1, 1, onCPU, onGPU)

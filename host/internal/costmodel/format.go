@@ -1,0 +1,47 @@
+package costmodel
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash/crc32"
+)
+
+// ErrNewer says that a saved model is whole, but in a later format than this build reads.
+var ErrNewer = errors.New("the model was saved by a newer phost")
+
+// A Format is that of a kind of saved model. Every kind and version has the same frame:
+// magic, version, body, and the checksum of those three.
+type Format struct {
+	Name, Magic string
+	Version     uint32
+	MaxBytes    int
+}
+
+// Frame wraps a body.
+func (f Format) Frame(body []byte) []byte {
+	data := append(binary.LittleEndian.AppendUint32([]byte(f.Magic), f.Version), body...)
+	return binary.LittleEndian.AppendUint32(data, crc32.ChecksumIEEE(data))
+}
+
+// Unframe returns the body. Its error wraps [ErrNewer] for a later version, and otherwise
+// says what is corrupt.
+func (f Format) Unframe(data []byte) (body []byte, err error) {
+	start, end := len(f.Magic)+4, len(data)-crc32.Size
+	switch {
+	case !bytes.HasPrefix(data, []byte(f.Magic)):
+		return nil, fmt.Errorf("it is not a saved %s", f.Name)
+	case len(data) > f.MaxBytes:
+		return nil, fmt.Errorf("it has %d bytes, and a saved model has at most %d", len(data), f.MaxBytes)
+	case end < start || crc32.ChecksumIEEE(data[:end]) != binary.LittleEndian.Uint32(data[end:]):
+		return nil, errors.New("its checksum is wrong, so it is damaged or cut short")
+	}
+	switch version := binary.LittleEndian.Uint32(data[len(f.Magic):]); {
+	case version > f.Version:
+		return nil, fmt.Errorf("%w, in format %d, and this one reads format %d", ErrNewer, version, f.Version)
+	case version < f.Version:
+		return nil, fmt.Errorf("there is no format %d", version)
+	}
+	return data[start:end], nil
+}
