@@ -4,94 +4,161 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/host/internal/bench"
+	"github.com/phost-project/phost/host/internal/lineup"
+	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/internal/badinput"
 )
 
-// On the default traffic, a sweep of the clocks takes up to two hours.
-const (
-	defaultDuration = 30 * time.Minute
-	clocksDuration  = 3 * time.Hour
-)
+// A testBench is an engine with its workload, as Run drives it.
+type testBench interface {
+	describe() Setup
+	// hooks are those that it asks about.
+	hooks() []abi.Op
+	// equip hands the host any hardware, before the job attaches.
+	equip(*Host)
+	run(context.Context, bench.Attachment) error
+	// measure fills in the figures, and returns the stream time that has passed.
+	measure(*Summary) time.Duration
+	// conclude adds what is known once the host has stopped.
+	conclude(*Summary, *job)
+	// close replaces any output file only if the run is to be kept.
+	close(keep bool) error
+}
 
 // Run runs policies on a built-in workload. If ctx ends first, it keeps the output
 // so far and returns a summary marked Interrupted. If only tidying up fails, such as
 // restoring a card, it returns the summary with the error.
 func Run(ctx context.Context, c RunConfig) (_ *Summary, err error) {
 	start := time.Now()
-	if err := c.settle(); err != nil {
-		return nil, err
-	}
-	limits, err := parseLimits(c.MaxLatency, c.MaxPower)
-	if err != nil {
-		return nil, err
-	}
-	h, err := load(c.Config)
+	h, limits, err := c.load()
 	if err != nil {
 		return nil, err
 	}
 	defer h.Close()
-	usual := clocksDuration
-	if h.roster().Live(abi.Op_OP_CLOCK).StandIn {
-		usual = defaultDuration
+	var b testBench
+	if c.isOnCluster() {
+		b, err = openCluster(&c, &limits)
+	} else {
+		b, err = openPlacement(&c, h)
 	}
-	w, err := openWorkload(&c, usual)
 	if err != nil {
 		return nil, err
 	}
-	defer func() { err = errors.Join(err, w.close(err == nil)) }()
-	options, err := c.clockOptions(w.bench.Cards())
-	if err != nil {
-		return nil, err
-	}
+	defer func() { err = errors.Join(err, b.close(err == nil)) }()
 	if err := h.start(c.facts()); err != nil {
 		return nil, err
 	}
 
-	s := &Summary{Setup: w.setup}
-	if s.Policies = h.Policies(); h.recorder != nil {
+	s := &Summary{Setup: b.describe()}
+	if s.Policies = h.policiesFor(b.hooks()); h.recorder != nil {
 		h.recorder.Fact("setup", s.Setup)
 	}
 	if c.Started != nil {
 		c.Started(s.Setup)
 	}
-	for _, card := range w.bench.Cards() {
-		info := card.Info()
-		if options.ReadOnly = !info.Emulated && !c.ControlClocks; options.ReadOnly && usual == clocksDuration {
-			c.Log.Warn(fmt.Sprintf("%s keeps the driver's clocks; --control-clocks lets a policy set them, and --gpu emulated does no harm", info.Name))
-		}
-		h.govern(card, options)
-	}
-	j, err := h.drive(ctx, w, c, limits)
+	h.warnOfIdle(b.hooks(), c.Workload)
+	b.equip(h)
+	j, err := h.drive(ctx, b, c, limits)
 	if s.Interrupted = j != nil && err != nil && ctx.Err() != nil; err != nil && !s.Interrupted {
-		return nil, w.explain(err)
+		return nil, err
 	}
-	var measured bool
-	if s.Figures, s.Wall.Deciding, measured = w.bench.Figures(); !measured && !s.Interrupted {
-		return nil, badinput.Errorf("the stream ended after %v, within the warm-up; shorten --warmup", time.Duration(s.Batches)*time.Second)
+	if passed := b.measure(s); passed <= c.Warmup && !s.Interrupted {
+		return nil, badinput.Errorf("the stream ended after %v, within the warm-up; shorten --warmup", passed)
 	}
 	h.close(func(lost int) any {
-		s.Input, s.LostFromRecord = w.counts(), lost
-		s.conclude(h, j)
-		s.Wall.Seconds = time.Since(start).Seconds()
+		s.conclude(h.stationsOf(j, b.hooks()))
+		b.conclude(s, j)
+		if h.watcher != nil {
+			s.Policies, s.Swaps, s.RefusedSwaps = h.policiesFor(b.hooks()), h.watcher.swaps, h.watcher.refusals
+		}
+		s.LostFromRecord, s.Wall.Seconds = lost, time.Since(start).Seconds()
 		return s
 	})
 	return s, nil
 }
 
-// drive attaches the bench and runs it, with the clocks decided between batches.
-func (h *Host) drive(ctx context.Context, w *openedWorkload, c RunConfig, limits timetables) (*job, error) {
+// load settles the configuration, and loads its policies.
+func (c *RunConfig) load() (*Host, timetables, error) {
+	chosen := c.Workload != "" || c.Cluster != ""
+	if err := c.settle(); err != nil {
+		return nil, timetables{}, err
+	}
+	limits, err := parseLimits(c.MaxLatency, c.MaxPower)
+	if err != nil {
+		return nil, limits, err
+	}
+	h, err := load(c.Config)
+	if err != nil || chosen || !h.onlyScales() {
+		return h, limits, err
+	}
+	// Only a loaded policy tells its hooks, and a simulation loads policies otherwise.
+	h.Close()
+	c.Workload = defaultClusterWorkload
+	return c.load()
+}
+
+// isDefault reports whether a member is there without the user's having named it.
+func (h *Host) isDefault(m *lineup.Member) bool {
+	return m.StandIn || !m.Shadow && len(h.config.Policies) == 0
+}
+
+// onlyScales reports whether policies were named, and none has a hook of the placement bench.
+func (h *Host) onlyScales() bool {
+	scales := false
+	for _, m := range h.roster().Members {
+		if p := m.Policy(); !h.isDefault(m) {
+			if slices.ContainsFunc(placementHooks, p.Decides) {
+				return false
+			}
+			scales = scales || p.Decides(abi.Op_OP_SCALE)
+		}
+	}
+	return scales
+}
+
+// policiesFor is [Host.Policies], without the defaults and the hooks that a bench has no use for.
+func (h *Host) policiesFor(hooks []abi.Op) (infos []PolicyInfo) {
+	for _, m := range h.roster().Members {
+		used := slices.DeleteFunc(slices.Clone(m.Hooks), func(op abi.Op) bool { return !slices.Contains(hooks, op) })
+		if !m.Shadow && (len(used) > 0 || !h.isDefault(m)) {
+			infos = append(infos, infoOf(m.Policy(), used))
+		}
+	}
+	return infos
+}
+
+func (h *Host) warnOfIdle(hooks []abi.Op, workload string) {
+	for _, m := range h.roster().Members {
+		if p := m.Policy(); !h.isDefault(m) && p.LoadFault() == nil && !slices.ContainsFunc(hooks, p.Decides) {
+			h.config.Log.Warn(fmt.Sprintf("%s is never asked, since %s has none of its hooks; see --workload", p.Source, workload))
+		}
+	}
+}
+
+// stationsOf returns those of a job's stations and the cards' that are for the hooks.
+func (h *Host) stationsOf(j *job, hooks []abi.Op) []*pipeline.Station {
+	stations := slices.Clone(j.stations)
+	for _, card := range h.cards {
+		stations = append(stations, card.station)
+	}
+	return slices.DeleteFunc(stations, func(s *pipeline.Station) bool { return !slices.Contains(hooks, s.Hook().Op) })
+}
+
+// drive attaches the bench and runs it, with any clocks decided between batches.
+func (h *Host) drive(ctx context.Context, b testBench, c RunConfig, limits timetables) (*job, error) {
 	// The name seeds the job, so it must not depend on where a file lies.
 	attached, err := h.Attach(ctx, &engine.AttachRequest{Name: "bench"})
 	if err != nil {
 		return nil, err
 	}
 	j := h.jobs[attached.Job]
-	stations := h.stationsOf(j)
+	stations := h.stationsOf(j, b.hooks())
 	h.setLimits(limits.at(0))
 	between := func(now time.Duration) error {
 		h.setLimits(limits.at(now))
@@ -99,14 +166,13 @@ func (h *Host) drive(ctx context.Context, w *openedWorkload, c RunConfig, limits
 		if c.Progress != nil {
 			c.Progress(now, c.Duration)
 		}
-		if c.Realtime {
-			return w.flush()
-		}
-		// A real stream would now be idle until the next second.
-		for _, station := range stations {
-			station.AwaitRestart(time.Second)
+		if !c.Realtime {
+			// A real stream would now be idle until the next second.
+			for _, station := range stations {
+				station.AwaitRestart(time.Second)
+			}
 		}
 		return nil
 	}
-	return j, w.bench.Run(ctx, bench.Attachment{Host: h, Job: attached.Job, Training: j.teacher.Work, Between: between})
+	return j, b.run(ctx, bench.Attachment{Host: h, Job: attached.Job, Training: j.teacher.Work, Between: between})
 }

@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/phost-project/phost/gpuio"
+	"github.com/phost-project/phost/host/internal/bench/cluster"
 	"github.com/phost-project/phost/host/internal/bench/linearroad"
 	"github.com/phost-project/phost/host/internal/clock"
 	"github.com/phost-project/phost/host/internal/sweeptable"
@@ -28,6 +29,7 @@ type RunConfig struct {
 	GPUConfig
 
 	Workload string
+	Cluster  string
 	Input    string
 	Map      map[string]string
 	Rate     string
@@ -51,14 +53,19 @@ type RunConfig struct {
 	Stdout io.Writer
 	// Started, if set, is called before the first batch.
 	Started func(Setup)
-	// Progress, if set, is called after each batch. Total is 0 if it is unknown.
+	// Progress, if set, is called as stream time passes. Total is 0 if it is unknown.
 	Progress func(done, total time.Duration)
+
+	// described is the text of a workload that is not Linear Road.
+	described []byte
 }
 
 // settle fills in what the flags imply, and refuses those that conflict.
 func (c *RunConfig) settle() error {
-	c.Workload = cmp.Or(c.Workload, defaultWorkload)
-	c.Simulate = c.Simulate || c.isUserPlan()
+	if err := c.findWorkload(); err != nil {
+		return err
+	}
+	c.Simulate = c.Simulate || c.isFile() || c.isOnCluster()
 	c.privileged = c.ControlClocks && os.Geteuid() == 0
 	if _, err := c.Config.settle(); err != nil {
 		return err
@@ -69,6 +76,20 @@ func (c *RunConfig) settle() error {
 	// Power is averaged over a second or so, and clocks take time to change.
 	c.Realtime = c.Realtime || c.ControlClocks
 	return nil
+}
+
+func (c *RunConfig) findWorkload() (err error) {
+	if c.Workload == "" {
+		if c.Workload = defaultWorkload; c.Cluster != "" {
+			c.Workload = defaultClusterWorkload
+		}
+	}
+	if c.isFile() {
+		c.described, err = strict.ReadFile(c.Workload, c.Stdin)
+	} else if c.described = cluster.Builtin(c.Workload); c.described == nil && !slices.Contains(builtinWorkloads, c.Workload) {
+		err = strict.Unknown("workload", c.Workload, slices.Concat(builtinWorkloads, cluster.Workloads, []string{"PLAN.toml", "TOPOLOGY.toml"}))
+	}
+	return err
 }
 
 func (c *RunConfig) tables() table.Options { return table.Options{Map: c.Map, Stdin: c.Stdin} }
@@ -97,7 +118,7 @@ func (c *RunConfig) clockOptions(cards []gpuio.Card) (o clock.Options, err error
 
 func (c *RunConfig) facts() map[string]any {
 	facts := map[string]any{
-		"workload": c.Workload, "input": c.Input, "map": c.Map, "rate": c.Rate, "peak": c.Peak, "step": c.Step.String(),
+		"workload": c.Workload, "cluster": c.Cluster, "input": c.Input, "map": c.Map, "rate": c.Rate, "peak": c.Peak, "step": c.Step.String(),
 		"duration": c.Duration.String(), "warmup": c.Warmup.String(), "profile": c.Profile, "prefetch": c.Prefetch, "realtime": c.Realtime,
 		"gpu": c.GPU, "control_clocks": c.ControlClocks, "floor": c.Floor, "ceiling": c.Ceiling, "saved_sweep": c.SavedSweep,
 		"clock_interval": c.ClockInterval.String(), "clock_step": c.ClockStepMHz, "max_latency": c.MaxLatency, "max_power": c.MaxPower,
@@ -106,12 +127,31 @@ func (c *RunConfig) facts() map[string]any {
 	return facts
 }
 
-func (c *RunConfig) isUserPlan() bool { return strings.EqualFold(filepath.Ext(c.Workload), ".toml") }
+func (c *RunConfig) isFile() bool      { return strings.EqualFold(filepath.Ext(c.Workload), ".toml") }
+func (c *RunConfig) isOnCluster() bool { return cluster.IsTopology(c.described) }
+func (c *RunConfig) isUserPlan() bool  { return c.isFile() && !c.isOnCluster() }
+
+// placementFlag returns a flag that was given, and means something only to the placement bench.
+func (c *RunConfig) placementFlag() string {
+	given := map[string]bool{
+		"input": c.Input != "", "output": c.Output != "", "profile": c.Profile != "", "prefetch": c.Prefetch,
+		"gpu": c.GPU != "", "control-clocks": c.ControlClocks, "floor": len(c.Floor) > 0, "ceiling": len(c.Ceiling) > 0,
+		"max-power": c.MaxPower != "", "saved-sweep": c.SavedSweep != "", "clock-interval": c.ClockInterval != 0, "clock-step": c.ClockStepMHz != 0,
+	}
+	for _, flag := range slices.Sorted(maps.Keys(given)) {
+		if given[flag] {
+			return "--" + flag
+		}
+	}
+	return ""
+}
 
 func (c *RunConfig) check() error {
 	switch {
-	case !c.isUserPlan() && !slices.Contains(builtinWorkloads, c.Workload):
-		return strict.Unknown("workload", c.Workload, append(slices.Clone(builtinWorkloads), "PLAN.toml"))
+	case c.isOnCluster() && c.placementFlag() != "":
+		return badinput.Errorf("%s is a flow on a simulated cluster, with no rows, devices or clocks; leave out %s", c.Workload, c.placementFlag())
+	case !c.isOnCluster() && c.Cluster != "":
+		return badinput.Errorf("%s runs on one machine; leave out --cluster, or choose %s or a topology of [[stage]] tables", c.Workload, strings.Join(cluster.Workloads, ", "))
 	case c.isUserPlan() && (c.Input != "" || c.Output != ""):
 		return badinput.Errorf("%s is simulated from row counts, so it takes no --input and has no --output", c.Workload)
 	case c.Input != "" && (c.Rate != "" || c.Peak != 0 || c.Step != 0):

@@ -43,6 +43,9 @@ type openedWorkload struct {
 
 // openWorkload also settles c.Duration, to the usual one if nothing else says.
 func openWorkload(c *RunConfig, usual time.Duration) (_ *openedWorkload, err error) {
+	if c.isOnCluster() {
+		return nil, badinput.Errorf("%s runs on a simulated cluster, which has no GPU; choose a query of linear-road, or a plan", c.Workload)
+	}
 	p, err := profile.Load(c.Profile, c.Stdin)
 	if err != nil {
 		return nil, err
@@ -104,11 +107,10 @@ func (w *openedWorkload) openStream(c *RunConfig, usual time.Duration) (_ worklo
 		}
 		source, w.setup.Traffic = w.input, c.Input
 	} else {
-		t, err := traffic.Parse(c.Rate, traffic.Options{Peak: c.Peak, Step: c.Step, Seed: c.Seed, Table: tables})
+		t, err := c.openTraffic(usual)
 		if err != nil {
 			return nil, err
 		}
-		c.Duration = cmp.Or(c.Duration, (t.Length() + time.Second - 1).Truncate(time.Second), usual)
 		seconds := int64(c.Duration / time.Second)
 		w.setup.Traffic = t.String()
 		if c.isUserPlan() {
@@ -125,6 +127,15 @@ func (w *openedWorkload) openStream(c *RunConfig, usual time.Duration) (_ worklo
 	}
 	w.query, err = linearroad.New(strings.TrimPrefix(c.Workload, "linear-road/"), source, output)
 	return w.query, err
+}
+
+// openTraffic also settles c.Duration.
+func (c *RunConfig) openTraffic(usual time.Duration) (*traffic.Traffic, error) {
+	t, err := traffic.Parse(c.Rate, traffic.Options{Peak: c.Peak, Step: c.Step, Seed: c.Seed, Table: c.tables()})
+	if err == nil {
+		c.Duration = cmp.Or(c.Duration, (t.Length() + time.Second - 1).Truncate(time.Second), usual)
+	}
+	return t, err
 }
 
 func (w *openedWorkload) counts() *linearroad.Counts {

@@ -8,11 +8,13 @@ import (
 	allgpu "github.com/phost-project/phost/policies/all-gpu"
 	alwaystrain "github.com/phost-project/phost/policies/always-train"
 	"github.com/phost-project/phost/policies/driver"
+	"github.com/phost-project/phost/policies/ds2"
 	"github.com/phost-project/phost/policies/dyno"
 	"github.com/phost-project/phost/policies/equilibria"
 	"github.com/phost-project/phost/policies/finestream"
 	"github.com/phost-project/phost/policies/fixed"
 	maxclocks "github.com/phost-project/phost/policies/max-clocks"
+	"github.com/phost-project/phost/policies/threshold"
 	"github.com/phost-project/phost/sdk"
 )
 
@@ -28,5 +30,7 @@ func Shipped() []sdk.Definition {
 		sdk.Define[maxclocks.Policy]("max-clocks"),
 		sdk.Define[alwaystrain.Policy]("always-train"),
 		sdk.Define[fixed.Policy]("fixed"),
+		sdk.Define[threshold.Policy]("threshold"),
+		sdk.Define[ds2.Policy]("ds2"),
 	}
 }

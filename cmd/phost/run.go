@@ -17,7 +17,8 @@ func runCommand(console *console) *cobra.Command {
 		Short: "Run policies on a built-in workload",
 		Example: `  phost run --policy dyno.wasm
   phost run --policy all-gpu --workload linear-road/q1 --rate normal:1000 --simulate
-  phost run --workload linear-road/q3 --input cars.dat --output counts.csv`,
+  phost run --workload linear-road/q3 --input cars.dat --output counts.csv
+  phost run --policy ds2 --workload wordcount --rate taxi.csv --step 1m --peak 100000`,
 		Args: exactly(0),
 	}
 	policyFlags(cmd, console, &c.Config)
@@ -27,17 +28,18 @@ func runCommand(console *console) *cobra.Command {
 	f.BoolVar(&c.Watch, "watch", false, "swap a policy whenever its file changes; best with --realtime")
 	f.StringVar(&c.Record, "record", "", "keep every decision in a new SQLite `file`")
 	seedFlag(cmd, &c.Config)
-	f.StringVarP(&c.Workload, "workload", "w", "", "linear-road/q1, q2 or q3, or a PLAN.toml of your own (default linear-road/q2)")
+	f.StringVarP(&c.Workload, "workload", "w", "", "linear-road/q1, q2 or q3, wordcount, iteration, or a TOML plan or topology (default linear-road/q2, or wordcount for scaling policies)")
+	f.StringVar(&c.Cluster, "cluster", "", "the simulated cluster of wordcount, iteration or a topology, a TOML `file`")
 	f.StringVar(&c.Input, "input", "", "Linear Road tuples from a `file`, in place of generated ones")
 	mapFlag(cmd, c.Map)
-	f.StringVar(&c.Rate, "rate", "", "tuples a second: 1000, normal:1000 or a CSV trace (default a wave from 10 to 1,000)")
+	f.StringVar(&c.Rate, "rate", "", "tuples a second: 1000, normal:1000 or a CSV trace (default a wave)")
 	f.Float64Var(&c.Peak, "peak", 0, "rescale the trace or wave to this highest `rate`")
 	f.DurationVar(&c.Step, "step", 0, "how long each row of a trace lasts (default 1s)")
-	f.DurationVar(&c.Duration, "duration", 0, "stream time to run (default all of the input or trace, else 30m, or 3h with a clock policy)")
+	f.DurationVar(&c.Duration, "duration", 0, "stream time to run (default all of the input or trace, else 30m, 3h with a clock policy, or 4h on a cluster)")
 	f.DurationVar(&c.Warmup, "warmup", 0, "stream time to leave out of the figures")
 	f.BoolVar(&c.Simulate, "simulate", false, "take all times from the profile; the same seed gives the same results")
 	f.StringVar(&c.Profile, "profile", "", "the cost profile of emulated devices, a TOML `file`")
-	f.StringVar(&c.MaxLatency, "max-latency", "", "the `limit` on a batch's mean latency, such as 2ms; 2ms,1.5ms@1h changes it")
+	f.StringVar(&c.MaxLatency, "max-latency", "", "the `limit` on mean latency, such as 2ms (default none, or a topology's own); 2ms,1.5ms@1h changes it")
 	f.StringVar(&c.MaxPower, "max-power", "", "the `limit` on the card's mean power, such as 80W; it may change likewise")
 	gpuFlags(cmd, &c.GPUConfig)
 	f.DurationVar(&c.ClockInterval, "clock-interval", 0, "the least time between two changes of the clocks (default 1s)")
@@ -48,9 +50,9 @@ func runCommand(console *console) *cobra.Command {
 	f.DurationVar(&c.TrainEvery, "train-every", 0, "stream time between trainings (default 10s)")
 	f.StringVarP(&c.Output, "output", "o", "", "write the query's rows to a CSV `file`")
 	f.StringVar(&configFile, "config", "", "a TOML `file` of these flags; the command line wins")
-	readsFiles(f, "shadow", "workload", "input", "rate", "profile", "saved-sweep")
+	readsFiles(f, "shadow", "workload", "cluster", "input", "rate", "profile", "saved-sweep")
 	completeWith(cmd, "shadow", cobra.ShellCompDirectiveDefault, shippedNames()...)
-	completeWith(cmd, "workload", cobra.ShellCompDirectiveDefault, "linear-road/q1", "linear-road/q2", "linear-road/q3")
+	completeWith(cmd, "workload", cobra.ShellCompDirectiveDefault, "linear-road/q1", "linear-road/q2", "linear-road/q3", "wordcount", "iteration")
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		c.Stdin, c.Stdout = cmd.InOrStdin(), console.stdout

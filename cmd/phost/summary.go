@@ -19,9 +19,13 @@ func setupText(s host.Setup) string {
 	for _, p := range s.Policies {
 		hooks := "decides " + strings.Join(p.Hooks, ", ")
 		if len(p.Hooks) == 0 {
-			hooks = caution.Render("decides nothing: later policies take its hooks")
+			hooks = caution.Render("decides nothing: later policies take its hooks, or the workload has none of them")
 		}
 		rows = append(rows, []string{label("policy"), fmt.Sprintf("%s (%s) %s", strong.Render(p.Name), p.Runtime, hooks)})
+	}
+	rows = append(rows, []string{label("workload"), strong.Render(s.Workload)}, []string{label("traffic"), s.Traffic})
+	if s.Cluster != "" {
+		return columns(append(rows, []string{label("cluster"), caution.Render("simulated") + ": " + s.Cluster}))
 	}
 	devices := "all measured"
 	switch emulated := strings.Join(s.EmulatedDevices, ", "); {
@@ -30,7 +34,6 @@ func setupText(s host.Setup) string {
 	case s.Emulated:
 		devices = fmt.Sprintf("the CPU measured, %s %s from %s", emulated, caution.Render("emulated"), s.Profile)
 	}
-	rows = append(rows, []string{label("workload"), strong.Render(s.Workload)}, []string{label("traffic"), s.Traffic})
 	if s.GPU != "" {
 		rows = append(rows, []string{label("gpu"), s.GPU})
 	}
@@ -44,28 +47,12 @@ func summaryText(s *host.Summary) string {
 	} else if s.Emulated {
 		basis = caution.Render(" (partly emulated)")
 	}
-	rows := [][]string{nil}
-	add := func(name, format string, args ...any) {
-		rows = append(rows, []string{label(name), fmt.Sprintf(format, args...)})
+	figures, operators := placementRows, placementsText
+	if s.ClusterSummary != nil {
+		figures, operators = clusterRows, parallelismText
 	}
-	add("batches", "%s, with %s tuples, in %s", count(s.Batches), count(s.Tuples), seconds(s.Wall.Seconds))
-	if in := s.Input; in != nil {
-		add("input", "%s position reports, %s out of order; skipped %s rows of other types and %d torn",
-			count(in.Reports), count(in.Reordered), count(in.OtherTypes), in.Torn)
-	}
-	add("latency", "mean %s, p50 %s, p99 %s%s",
-		strong.Render(seconds(s.MeanLatencyMs/1e3)), seconds(s.P50LatencyMs/1e3), seconds(s.P99LatencyMs/1e3), basis)
-	add("throughput", "%s tuples per second of processing%s", count(int(s.Throughput)), basis)
-	if s.Regret != nil {
-		add("regret", "%.1f%% over the best placement of each batch%s", 100**s.Regret, basis)
-	}
-	rows = append(rows, energyRows(s)...)
-	add("deciding", "mean %s, p99 %s, %s in all", seconds(s.Wall.MeanMicros/1e6), seconds(s.Wall.P99Micros/1e6), seconds(s.Wall.Deciding.Seconds))
-	if m := s.Model; m != nil {
-		add("model", "mean error %.0f%% on unseen batches; R² %.2f on log times, %.2f on times", 100*m.MeanError, m.LogR2, m.R2)
-	} else {
-		add("model", "the run ended before one could be scored")
-	}
+	rows := append([][]string{nil}, figures(s, basis)...)
+	add := func(name, format string, args ...any) { rows = append(rows, row(name, format, args...)) }
 	if s.Faults > 0 {
 		add("faults", "%s", caution.Render(fmt.Sprintf("%s; the fallback made %s of %s decisions", count(s.Faults), count(s.Fallbacks), count(s.Decisions))))
 	}
@@ -75,7 +62,7 @@ func summaryText(s *host.Summary) string {
 	if s.LostFromRecord > 0 {
 		add("record", "%s", caution.Render(count(s.LostFromRecord)+" entries could not be written"))
 	}
-	text := columns(rows) + "\n" + placementsText(s)
+	text := columns(rows) + "\n" + operators(s)
 	for _, shadow := range s.Shadows {
 		text += fmt.Sprintf("\nShadow %s, on %s:\n", strong.Render(shadow.Policy), shadow.Hook)
 		if shadow.Skipped > 0 {
@@ -84,6 +71,40 @@ func summaryText(s *host.Summary) string {
 		text += comparisonText(shadow.Comparison, basis)
 	}
 	return text
+}
+
+func row(name, format string, args ...any) []string {
+	return []string{label(name), fmt.Sprintf(format, args...)}
+}
+
+func latencyRow(s *host.Summary, basis string) []string {
+	return row("latency", "mean %s, p50 %s, p99 %s%s",
+		strong.Render(seconds(s.MeanLatencyMs/1e3)), seconds(s.P50LatencyMs/1e3), seconds(s.P99LatencyMs/1e3), basis)
+}
+
+func decidingRow(s *host.Summary) []string {
+	return row("deciding", "mean %s, p99 %s, %s in all", seconds(s.Wall.MeanMicros/1e6), seconds(s.Wall.P99Micros/1e6), seconds(s.Wall.Deciding.Seconds))
+}
+
+func placementRows(s *host.Summary, basis string) (rows [][]string) {
+	add := func(name, format string, args ...any) { rows = append(rows, row(name, format, args...)) }
+	add("batches", "%s, with %s tuples, in %s", count(s.Batches), count(s.Tuples), seconds(s.Wall.Seconds))
+	if in := s.Input; in != nil {
+		add("input", "%s position reports, %s out of order; skipped %s rows of other types and %d torn",
+			count(in.Reports), count(in.Reordered), count(in.OtherTypes), in.Torn)
+	}
+	rows = append(rows, latencyRow(s, basis))
+	add("throughput", "%s tuples per second of processing%s", count(int(s.Throughput)), basis)
+	if s.Regret != nil {
+		add("regret", "%.1f%% over the best placement of each batch%s", 100**s.Regret, basis)
+	}
+	rows = append(append(rows, energyRows(s)...), decidingRow(s))
+	if m := s.Model; m != nil {
+		add("model", "mean error %.0f%% on unseen batches; R² %.2f on log times, %.2f on times", 100*m.MeanError, m.LogR2, m.R2)
+	} else {
+		add("model", "the run ended before one could be scored")
+	}
+	return rows
 }
 
 func energyRows(s *host.Summary) (rows [][]string) {

@@ -1,0 +1,169 @@
+// Package cluster simulates a long-running job on a cluster, as a flow of tuples that is
+// stepped by the second. It talks to the host as any engine does, and the host sees none
+// of its constants. docs/cluster.md gives the model, and the source of each figure.
+package cluster
+
+import (
+	"cmp"
+	"embed"
+	"fmt"
+	"io"
+	"time"
+
+	"github.com/phost-project/phost/internal/badinput"
+	"github.com/phost-project/phost/internal/strict"
+	"github.com/phost-project/phost/internal/textfile"
+)
+
+//go:embed builtin/*.toml
+var builtin embed.FS
+
+const maxNodes = 1000
+
+// A Cluster is the nodes, and the habits of the engine that runs on them.
+type Cluster struct {
+	Name string `toml:"-"`
+
+	// Restart is the median pause of a rescale, and RestartSpread the deviation of its
+	// logarithm.
+	Restart       time.Duration `toml:"restart"`
+	RestartSpread float64       `toml:"restart_spread"`
+	// A tuple costs a task that has just started ColdCost more, which decays with the
+	// time constant WarmUp.
+	ColdCost float64       `toml:"cold_cost"`
+	WarmUp   time.Duration `toml:"warm_up"`
+	// Scaling makes p tasks do the work of p^Scaling.
+	Scaling float64 `toml:"scaling"`
+	// Burst is the mean wait in the backlog when the job is half loaded.
+	Burst time.Duration `toml:"burst"`
+	// Buffer is how many tuples may wait for a task before the sources are held back.
+	Buffer float64 `toml:"buffer"`
+	// Paging is the added cost of a tuple, per share of a node's memory that is lacking.
+	Paging float64 `toml:"paging"`
+
+	// Network is what a tuple pays to change nodes. Both ends pay the Cost.
+	Network struct {
+		Delay time.Duration `toml:"delay"`
+		Cost  time.Duration `toml:"cost"`
+	} `toml:"network"`
+	// Noise holds relative deviations: of a node's speed, which drifts, and of reports.
+	Noise struct {
+		Speed    float64 `toml:"speed"`
+		Readings float64 `toml:"readings"`
+		Latency  float64 `toml:"latency"`
+	} `toml:"noise"`
+
+	Groups []nodeGroup `toml:"node"`
+	nodes  []machine
+}
+
+// A nodeGroup is so many like nodes, as a file describes them.
+type nodeGroup struct {
+	Count       *int     `toml:"count"`
+	Cores       float64  `toml:"cores"`
+	MemoryMB    float64  `toml:"memory_mb"`
+	Speed       *float64 `toml:"speed"`
+	NetworkMbit *float64 `toml:"network_mbit"`
+}
+
+type machine struct{ cores, memoryMB, speed, bytesPerSecond float64 }
+
+// Load reads a cluster, in which what is left out is as in the default one. An empty
+// path gives that.
+func Load(path string, stdin io.Reader) (*Cluster, error) {
+	if path == "" {
+		return parseCluster("the default cluster", nil)
+	}
+	text, err := strict.ReadFile(path, stdin)
+	if err != nil {
+		return nil, err
+	}
+	return parseCluster(textfile.Name(path), text)
+}
+
+func parseCluster(name string, text []byte) (*Cluster, error) {
+	c := &Cluster{Name: name}
+	defaults, _ := builtin.ReadFile("builtin/cluster.toml") // it is embedded
+	if err := strict.TOML(name, defaults, c); err != nil {
+		return nil, err
+	}
+	usual := c.Groups
+	c.Groups = nil
+	if err := strict.TOML(name, text, c); err != nil {
+		return nil, err
+	}
+	if c.Groups == nil {
+		c.Groups = usual
+	}
+	if err := cmp.Or(c.check(), c.listNodes()); err != nil {
+		return nil, badinput.Errorf("%s: %w", name, err)
+	}
+	return c, nil
+}
+
+func (c *Cluster) check() error {
+	return cmp.Or(
+		within("restart", c.Restart, 0, time.Hour),
+		within("restart_spread", c.RestartSpread, 0, 1),
+		within("cold_cost", c.ColdCost, 0, 100),
+		within("warm_up", c.WarmUp, 0, time.Hour),
+		within("scaling", c.Scaling, 0.1, 1),
+		within("burst", c.Burst, 0, time.Minute),
+		within("buffer", c.Buffer, 100, 1e9),
+		within("paging", c.Paging, 0, 1000),
+		within("network.delay", c.Network.Delay, 0, time.Minute),
+		within("network.cost", c.Network.Cost, 0, time.Second),
+		within("noise.speed", c.Noise.Speed, 0, 0.2),
+		within("noise.readings", c.Noise.Readings, 0, 1),
+		within("noise.latency", c.Noise.Latency, 0, 1),
+	)
+}
+
+func (c *Cluster) listNodes() error {
+	for i, g := range c.Groups {
+		count, speed, mbit := given(g.Count, 1), given(g.Speed, 1), given(g.NetworkMbit, 1000)
+		err := cmp.Or(
+			within("count", count, 1, maxNodes),
+			within("cores", g.Cores, 0.1, 4096),
+			within("memory_mb", g.MemoryMB, 1, 1e8),
+			within("speed", speed, 0.01, 100),
+			within("network_mbit", mbit, 0.1, 1e7),
+		)
+		if err != nil {
+			return fmt.Errorf("node %d: %w", i+1, err)
+		}
+		if len(c.nodes)+count > maxNodes {
+			return fmt.Errorf("there are over %d nodes, which is the limit", maxNodes)
+		}
+		for range count {
+			c.nodes = append(c.nodes, machine{g.Cores, g.MemoryMB, speed, mbit * 1e6 / 8})
+		}
+	}
+	if len(c.nodes) == 0 {
+		return fmt.Errorf("there are no nodes; add a [[node]]")
+	}
+	return nil
+}
+
+// String describes the cluster in a line.
+func (c *Cluster) String() string {
+	var cores, memoryMB float64
+	for _, n := range c.nodes {
+		cores, memoryMB = cores+n.cores, memoryMB+n.memoryMB
+	}
+	return fmt.Sprintf("%s (nodes: %d, cores: %.6g, memory: %.6g GB)", c.Name, len(c.nodes), cores, memoryMB/1024)
+}
+
+func within[T int | float64 | time.Duration](key string, value, least, most T) error {
+	if value < least || value > most {
+		return fmt.Errorf("%s is %v; give from %v to %v", key, value, least, most)
+	}
+	return nil
+}
+
+func given[T any](value *T, otherwise T) T {
+	if value == nil {
+		return otherwise
+	}
+	return *value
+}

@@ -1,0 +1,138 @@
+package cluster
+
+import (
+	"math"
+	"time"
+)
+
+// migration is how long a task is stopped while it changes nodes.
+const migration = 10 * time.Second
+
+// A task is one thread of a stage, with its queue.
+type task struct {
+	stage, node int
+	share       float64 // of its stage's tuples
+	visits      float64 // tuples that it takes for each that enters the job
+	cost        float64 // seconds a tuple on its node, when warm and at the usual speed
+
+	starts int64   // the second from which it runs
+	cold   float64 // what it still pays for having started
+	queue  float64
+	waited float64 // by the tuples in the queue, in all
+
+	// These are of the current second.
+	price  float64 // seconds a tuple
+	demand float64 // the share of a core that it could use
+	used   float64 // and that which it did
+}
+
+type node struct {
+	machine
+	tasks int
+	drift float64 // its speed's departure from the usual
+
+	// These are of the current second.
+	work           float64 // seconds for each tuple that enters the job
+	demand         float64
+	used, heaviest float64 // cores: by all its tasks, and by one
+	stretch        float64 // a task's busy time over its time on a core
+}
+
+// rescale stops the job, and starts it again after a pause with so many tasks for each
+// stage. Tuples in flight are kept.
+func (s *simulation) rescale(parallelism []int) {
+	pause := s.cluster.Restart.Seconds() * math.Exp(s.cluster.RestartSpread*s.noise("restart", s.now).NormFloat64())
+	s.resumes = s.now + int64(math.Round(pause))
+	s.spread(parallelism)
+}
+
+// spread deals the tasks out to the nodes in turn, as Storm's even scheduler does.
+func (s *simulation) spread(parallelism []int) {
+	var tasks []task
+	for i := range s.stages {
+		r := &s.stages[i]
+		var queue, waited float64
+		for _, t := range r.tasks {
+			queue, waited = queue+t.queue, waited+t.waited
+		}
+		for _, share := range r.shares(parallelism[i]) {
+			tasks = append(tasks, task{
+				stage: i, node: len(tasks) % len(s.nodes), share: share, visits: share * r.visits,
+				starts: s.resumes, cold: s.cluster.ColdCost, queue: share * queue, waited: share * waited,
+			})
+		}
+	}
+	s.tasks = tasks
+	for i, n := range parallelism {
+		s.stages[i].tasks, tasks = tasks[:n], tasks[n:]
+	}
+	s.price()
+}
+
+// move stops one task, and starts it on another node. The others run on until its buffer
+// is full.
+func (s *simulation) move(task, node int) {
+	t := &s.tasks[task]
+	t.node, t.starts, t.cold = node, max(s.now, s.resumes)+int64(migration/time.Second), s.cluster.ColdCost
+	s.price()
+}
+
+// price works out what follows from where the tasks are: what each pays for a tuple, how
+// long the network takes, and the highest rate that it carries.
+func (s *simulation) price() {
+	memoryMB := make([]float64, len(s.nodes))
+	held := make([][]float64, len(s.stages)) // each stage's share on each node
+	for i := range held {
+		held[i] = make([]float64, len(s.nodes))
+	}
+	for i := range s.nodes {
+		s.nodes[i].tasks = 0
+	}
+	for _, t := range s.tasks {
+		s.nodes[t.node].tasks++
+		held[t.stage][t.node] += t.share
+		memoryMB[t.node] += s.stages[t.stage].memoryMB + t.share*s.stages[t.stage].stateMB
+	}
+
+	remote := s.priceNetwork(held)
+	for i := range s.tasks {
+		t := &s.tasks[i]
+		r, n := &s.stages[t.stage], &s.nodes[t.node]
+		coordination := math.Pow(float64(len(r.tasks)), 1-s.cluster.Scaling)
+		paging := 1 + s.cluster.Paging*max(0, 1-n.memoryMB/memoryMB[t.node])
+		t.cost = (r.cost*coordination + remote[t.stage][t.node]*s.cluster.Network.Cost.Seconds()) * paging / n.speed
+	}
+	s.active = 0
+	for _, n := range s.nodes {
+		s.active += min(n.tasks, 1)
+	}
+}
+
+// priceNetwork returns, by stage and node, how many tuples a task there exchanges with
+// other nodes for each that it processes. Every task of a stage sends to every task of the
+// next, in proportion to their shares.
+func (s *simulation) priceNetwork(held [][]float64) (remote [][]float64) {
+	remote = make([][]float64, len(s.stages))
+	for i := range remote {
+		remote[i] = make([]float64, len(s.nodes))
+	}
+	sent, received := make([]float64, len(s.nodes)), make([]float64, len(s.nodes)) // bytes for each tuple that enters
+	s.transit = 0
+	for _, l := range s.links {
+		from, to := &s.stages[l.from], &s.stages[l.to]
+		flow := from.visits * l.ratio
+		for n := range s.nodes {
+			sender, receiver := held[l.from][n], held[l.to][n]
+			remote[l.from][n] += l.ratio * (1 - receiver)
+			remote[l.to][n] += flow / to.visits * (1 - sender)
+			sent[n] += flow * sender * (1 - receiver) * from.bytes
+			received[n] += flow * receiver * (1 - sender) * from.bytes
+			s.transit += l.weight * sender * (1 - receiver) * s.cluster.Network.Delay.Seconds()
+		}
+	}
+	s.wire = 0
+	for i, n := range s.nodes {
+		s.wire = max(s.wire, max(sent[i], received[i])/n.bytesPerSecond)
+	}
+	return remote
+}

@@ -1,0 +1,78 @@
+package cluster
+
+import (
+	"math"
+	"math/rand/v2"
+	"slices"
+
+	"github.com/phost-project/phost/abi/engine"
+)
+
+// A meter adds up the seconds since the last report, as an engine's metrics do.
+type meter struct {
+	seconds, arrived, taken float64
+	latency                 float64 // weighted by the tuples taken in
+	lastLatency             float64
+	stages                  []stageMeter
+}
+
+type stageMeter struct {
+	processed, heldBack float64
+	busy                []float64 // by task
+}
+
+func newMeter(s *simulation) *meter {
+	m := &meter{stages: make([]stageMeter, len(s.stages))}
+	for i, r := range s.stages {
+		m.stages[i].busy = make([]float64, len(r.tasks))
+	}
+	return m
+}
+
+func (m *meter) add(s *simulation, last second) {
+	m.seconds, m.arrived, m.taken = m.seconds+1, m.arrived+last.arrived, m.taken+last.taken
+	m.latency, m.lastLatency = m.latency+last.taken*last.latency, last.latency
+	for i := range s.stages {
+		r, sum := &s.stages[i], &m.stages[i]
+		sum.processed += r.processed
+		for j := range r.tasks {
+			busy := min(1, r.tasks[j].used*s.nodes[r.tasks[j].node].stretch)
+			sum.busy[j] += busy
+			sum.heldBack += (1 - busy) * r.heldBack
+		}
+	}
+}
+
+// read returns the report. At least one second must have been added.
+func (m *meter) read(s *simulation, random *rand.Rand) *engine.Load {
+	blur := func(deviation float64) float64 {
+		return math.Exp(deviation*random.NormFloat64() - deviation*deviation/2) // its mean is 1
+	}
+	perSecond := func() float64 { return blur(s.cluster.Noise.Readings) / m.seconds }
+	load := &engine.Load{OfferedRate: new(m.arrived * perSecond()), Throughput: new(m.taken * perSecond()), Backlog: new(math.Round(s.backlog.size))}
+	if latency := blur(s.cluster.Noise.Latency); m.taken >= 1 {
+		load.LatencySeconds = new(latency * m.latency / m.taken)
+	} else if s.backlog.size >= 1 {
+		load.LatencySeconds = new(latency * m.lastLatency)
+	}
+	for i, sum := range m.stages {
+		r, tasks := &s.stages[i], float64(len(sum.busy))
+		var ratio, busy float64
+		for _, index := range r.links {
+			l := s.links[index]
+			ratio += l.ratio
+			load.Edges = append(load.Edges, &engine.Link{From: r.name, To: s.stages[l.to].name})
+		}
+		for _, b := range sum.busy {
+			busy += b
+		}
+		clock := perSecond()
+		busy = min(1, busy/tasks*clock)
+		load.Operators = append(load.Operators, &engine.Stage{
+			Name: r.name, Parallelism: uint32(len(sum.busy)), MinParallelism: uint32(r.least), MaxParallelism: uint32(r.most),
+			InputRate: new(sum.processed * perSecond()), OutputRate: new(sum.processed * ratio * perSecond()),
+			Busy: new(busy), Busiest: new(min(1, max(busy, slices.Max(sum.busy)*clock))), BackPressure: new(min(1-busy, sum.heldBack/tasks*clock)),
+		})
+	}
+	return load
+}

@@ -1,0 +1,255 @@
+package cluster
+
+import (
+	"encoding/binary"
+	"math"
+	"math/rand/v2"
+)
+
+// driftSeconds is the time constant of the drift in a node's speed.
+const driftSeconds = 60
+
+// A simulation is a job on a cluster. It reads no clock, and knows of no host.
+type simulation struct {
+	cluster *Cluster
+	seed    uint64
+	drift   *rand.Rand
+	warming float64 // the share of a cold cost that outlasts a second
+
+	stages  []runningStage
+	links   []link
+	tasks   []task
+	nodes   []node
+	active  int     // nodes that have a task
+	transit float64 // seconds that a result spends between nodes
+	wire    float64 // seconds on the busiest network link, for each tuple that enters
+
+	now     int64 // the next second
+	resumes int64 // the second in which the last restart ends
+	backlog backlog
+	owed    []float64 // by link: tuples that have gone round a loop, less those delivered
+}
+
+type runningStage struct {
+	stage
+	tasks []task
+
+	// These are of the current second.
+	input, processed float64
+	heldBack         float64 // the share of its idle time that it waits for room
+	sojourn          float64 // seconds, of the tuples that it last processed
+}
+
+// A second is what happened in one.
+type second struct {
+	arrived, taken float64
+	// latency is the mean of the tuples that were taken in. If none was, it counts from the
+	// arrival of the oldest that waits.
+	latency float64
+}
+
+func newSimulation(t *Topology, c *Cluster, seed uint64, traffic func(second int64) int) *simulation {
+	s := &simulation{
+		cluster: c, seed: seed, warming: math.Exp(-1 / c.WarmUp.Seconds()),
+		links: t.links, owed: make([]float64, len(t.links)), backlog: newBacklog(traffic),
+	}
+	s.drift = s.noise("drift", 0)
+	for _, m := range c.nodes {
+		s.nodes = append(s.nodes, node{machine: m, drift: c.Noise.Speed * s.drift.NormFloat64()})
+	}
+	var parallelism []int
+	for _, st := range t.stages {
+		s.stages, parallelism = append(s.stages, runningStage{stage: st}), append(parallelism, st.parallelism)
+	}
+	s.spread(parallelism)
+	return s
+}
+
+// noise returns a generator of its own for each purpose and time, so that all policies
+// meet the same luck.
+func (s *simulation) noise(purpose string, at int64) *rand.Rand {
+	var key [32]byte
+	binary.LittleEndian.PutUint64(key[0:], s.seed)
+	binary.LittleEndian.PutUint64(key[8:], uint64(at))
+	copy(key[16:], purpose)
+	return rand.New(rand.NewChaCha8(key))
+}
+
+func (s *simulation) restarting() bool { return s.now < s.resumes }
+
+// step runs one second.
+func (s *simulation) step() second {
+	s.backlog.arrive()
+	s.vary()
+	taken := 0.0
+	if !s.restarting() {
+		taken = s.admit()
+	}
+	s.share(taken)
+	inside := s.flow(taken)
+	s.contend()
+	s.now++
+
+	wait := s.backlog.age()
+	if taken > 0 {
+		wait = s.backlog.take(taken) / taken
+	}
+	return second{arrived: s.backlog.arrived, taken: taken, latency: wait + inside}
+}
+
+// vary sets this second's prices.
+func (s *simulation) vary() {
+	const kept = 1 - 1.0/driftSeconds
+	kick := s.cluster.Noise.Speed * math.Sqrt(1-kept*kept)
+	for i := range s.nodes {
+		n := &s.nodes[i]
+		n.drift = kept*n.drift + kick*s.drift.NormFloat64()
+		n.work, n.demand, n.used, n.heaviest = 0, 0, 0, 0
+	}
+	for i := range s.tasks {
+		t := &s.tasks[i]
+		n := &s.nodes[t.node]
+		t.price = t.cost * (1 + t.cold) * max(1+n.drift, 0.1)
+		if s.now >= t.starts {
+			n.work += t.price * t.visits
+			if t.cold *= s.warming; t.cold < 1e-9 {
+				t.cold = 0 // denormal numbers are slow
+			}
+		}
+	}
+}
+
+// admit returns how many tuples the sources take in. They go at the pace of the slowest
+// task, node or link, and no faster than leaves room in every buffer.
+func (s *simulation) admit() float64 {
+	slowest, weight, bottleneck := 0.0, 0.0, 0 // in seconds for each tuple that enters
+	room, fullest := math.Inf(1), 0
+	for i := range s.tasks {
+		t := &s.tasks[i]
+		if t.visits == 0 {
+			continue
+		}
+		free := (s.cluster.Buffer - t.queue) / t.visits
+		if n, own := &s.nodes[t.node], t.price*t.visits; s.now >= t.starts {
+			pace := max(own, n.work/n.cores)
+			if pace > slowest || pace == slowest && own > weight {
+				slowest, weight, bottleneck = pace, own, t.stage
+			}
+			free += 1 / pace
+		}
+		if free < room {
+			room, fullest = free, t.stage
+		}
+	}
+	blocking := uint64(1) << bottleneck
+	if s.wire > slowest {
+		slowest, blocking = s.wire, math.MaxUint64
+	}
+	capacity := 1 / max(slowest, 1e-15)
+	taken := served(s.backlog.size, capacity, s.cluster.Burst.Seconds()*capacity)
+	if room < taken {
+		taken, capacity, blocking = max(room, 0), max(room, 1e-9), 1<<fullest
+	}
+
+	excess := min(max(s.backlog.size/capacity-1, 0), 1)
+	for i := range s.stages {
+		r := &s.stages[i]
+		if r.heldBack = 0; r.feeds&blocking != 0 && blocking != 1<<i {
+			r.heldBack = excess
+		}
+	}
+	return taken
+}
+
+// share works out how much of a core each task wants.
+func (s *simulation) share(taken float64) {
+	for i := range s.tasks {
+		t := &s.tasks[i]
+		if t.demand = 0; s.now >= t.starts {
+			t.demand = min(1, (t.queue+t.visits*taken)*t.price)
+			s.nodes[t.node].demand += t.demand
+		}
+	}
+}
+
+// flow passes tuples through the stages, and returns the mean time from source to result.
+func (s *simulation) flow(taken float64) (latency float64) {
+	for i := range s.stages {
+		s.stages[i].input = s.stages[i].entry * taken
+	}
+	// Tuples go round a loop many times a second. So deliver at once what the loop will
+	// return if nothing holds it up, and settle any difference in the next second.
+	for i, l := range s.links {
+		if l.closesLoop() {
+			early := max(0, s.stages[l.from].visits*l.ratio*taken+s.owed[i])
+			s.stages[l.to].input += early
+			s.owed[i] -= early
+		}
+	}
+	latency = s.transit
+	for i := range s.stages {
+		r := &s.stages[i]
+		s.process(r)
+		latency += r.weight * (r.sojourn + r.hold)
+		for _, index := range r.links {
+			if l := s.links[index]; l.closesLoop() {
+				s.owed[index] += r.processed * l.ratio
+			} else {
+				s.stages[l.to].input += r.processed * l.ratio
+			}
+		}
+	}
+	return latency
+}
+
+func (s *simulation) process(r *runningStage) {
+	var processed, spent float64
+	for i := range r.tasks {
+		t := &r.tasks[i]
+		n := &s.nodes[t.node]
+		core := 1.0
+		if s.now < t.starts {
+			core = 0
+		} else if n.demand > n.cores {
+			core = t.demand * n.cores / n.demand
+		}
+		before := t.queue + t.share*r.input
+		done := served(before, core/t.price, r.variability)
+		// A queue's length, summed over time, is the time that its tuples wait. Those that
+		// leave take their share of it with them.
+		t.waited += (t.queue + before - done) / 2
+		if done > 0 {
+			theirs := t.waited * done / before
+			t.waited -= theirs
+			processed, spent = processed+done, spent+theirs+done*t.price
+		}
+		if t.queue, t.used = before-done, done*t.price; t.queue < 1e-30 {
+			t.queue, t.waited = 0, 0
+		}
+		n.used, n.heaviest = n.used+t.used, max(n.heaviest, t.used)
+	}
+	if r.processed = processed; processed > 0 {
+		r.sojourn = spent / processed
+	}
+}
+
+// contend works out how much longer tasks seem busy than they run, as engines count the
+// wait for a core as work. On a full node the heaviest task is always busy, and below that
+// the wait falls off as in Sakasegawa's formula for a queue with several servers.
+func (s *simulation) contend() {
+	for i := range s.nodes {
+		n := &s.nodes[i]
+		n.stretch = 1
+		if load := n.used / n.cores; load > n.heaviest {
+			n.stretch += (load/n.heaviest - 1) * math.Pow(load, math.Sqrt(2*(n.cores+1))-1)
+		}
+	}
+}
+
+func (s *simulation) parallelism() []int {
+	parallelism := make([]int, len(s.stages))
+	for i, r := range s.stages {
+		parallelism[i] = len(r.tasks)
+	}
+	return parallelism
+}

@@ -1,0 +1,76 @@
+package host
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/host/internal/bench"
+	"github.com/phost-project/phost/host/internal/bench/cluster"
+)
+
+const (
+	defaultClusterWorkload = "wordcount"
+	clusterDuration        = 4 * time.Hour // four waves
+)
+
+// A clusterBench runs a topology on a simulated cluster.
+type clusterBench struct {
+	engine  *cluster.Engine
+	options cluster.Options
+	setup   Setup
+}
+
+// openCluster also settles c.Duration, and the latency limit.
+func openCluster(c *RunConfig, limits *timetables) (testBench, error) {
+	topology, err := cluster.ParseTopology(c.Workload, c.described)
+	if err != nil {
+		return nil, err
+	}
+	nodes, err := cluster.Load(c.Cluster, c.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	t, err := c.openTraffic(clusterDuration)
+	if err != nil {
+		return nil, err
+	}
+	if len(limits.latency) == 0 || limits.latency[0].from > 0 {
+		limits.latency = append(timetable{{value: new(topology.MaxLatency.Seconds())}}, limits.latency...)
+	}
+	b := &clusterBench{
+		setup: Setup{Workload: c.Workload, Traffic: t.String(), Seed: c.Seed, Cluster: nodes.String(), Emulated: true, Simulated: true},
+		options: cluster.Options{
+			Topology: topology, Cluster: nodes, Traffic: t.Tuples, MaxLatency: limits.latency.at,
+			Seed: c.Seed, Duration: c.Duration, Warmup: c.Warmup,
+		},
+	}
+	if rate := strings.TrimSpace(c.Rate); rate == "" || strings.EqualFold(rate, "wave") {
+		b.options.Traffic, b.setup.Traffic = cluster.Wave(cmp.Or(c.Peak, topology.Peak), c.Seed)
+	}
+	b.engine = cluster.New(b.options)
+	return b, nil
+}
+
+func (b *clusterBench) describe() Setup       { return b.setup }
+func (*clusterBench) hooks() []abi.Op         { return []abi.Op{abi.Op_OP_SCALE} }
+func (*clusterBench) equip(*Host)             {}
+func (*clusterBench) conclude(*Summary, *job) {}
+func (*clusterBench) close(bool) error        { return nil }
+
+func (b *clusterBench) run(ctx context.Context, a bench.Attachment) error {
+	return b.engine.Run(ctx, a)
+}
+
+func (b *clusterBench) measure(s *Summary) time.Duration {
+	t, figures, deciding := b.engine.Figures()
+	s.ClusterSummary, s.Wall.Deciding = &ClusterSummary{figures}, deciding
+	s.Tuples, s.Throughput = t.Arrived, t.Throughput
+	s.MeanLatencyMs, s.P50LatencyMs, s.P99LatencyMs = t.MeanLatencyMs, t.P50LatencyMs, t.P99LatencyMs
+	if figures.StreamSeconds == 0 {
+		return min(b.options.Duration, b.options.Warmup)
+	}
+	return b.options.Duration
+}
