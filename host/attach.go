@@ -15,7 +15,9 @@ import (
 
 	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/host/internal/costmodel"
+	"github.com/phost-project/phost/host/internal/outlook"
 	"github.com/phost-project/phost/host/internal/refusal"
+	"github.com/phost-project/phost/host/internal/scalemodel"
 	"github.com/phost-project/phost/internal/badinput"
 )
 
@@ -49,7 +51,7 @@ func (h *Host) Attach(ctx context.Context, r *engine.AttachRequest) (*engine.Att
 	response := &engine.AttachResponse{Job: rand.Text(), Observing: !j.currentTerms().Acting}
 	j.start()
 	if d := h.deployed; d != nil {
-		err, response.IdleSeconds = d.keeper.restore(j), d.ExpireAfter.Seconds()
+		err, response.IdleSeconds = d.keepers.restore(j), d.ExpireAfter.Seconds()
 	}
 	response.TrainedBatches = j.trainedBatches()
 	if err == nil {
@@ -78,7 +80,9 @@ func (h *Host) enrol(name string) (*job, error) {
 	h.attaches, h.count = h.attaches+1, h.count+1
 	j := &job{
 		host: h, name: name, subject: name, serial: h.attaches, attached: time.Now(),
-		teacher: costmodel.NewTeacher(costmodel.Options{Every: h.config.TrainEvery, Inline: h.config.Simulate}),
+		teacher:  costmodel.NewTeacher(costmodel.Options{Every: h.config.TrainEvery, Inline: h.config.Simulate}),
+		capacity: scalemodel.New(scalemodel.Options{Every: h.config.TrainEvery, Inline: h.config.Simulate}),
+		rates:    outlook.New(outlook.Options{Series: 1, Step: h.config.ForecastStep, Seed: h.config.Seed, Inline: h.config.Simulate}),
 	}
 	if h.deployed != nil || h.attaches > 1 {
 		j.subject = fmt.Sprint(name, "#", j.serial)
@@ -155,8 +159,8 @@ func (h *Host) dismiss(jobs map[string]*job) {
 func (h *Host) retire(j *job) {
 	j.calls.Wait()
 	if d := h.deployed; d != nil {
-		d.keeper.saveLast(j)
-		defer d.keeper.forget(j.name)
+		d.keepers.saveLast(j)
+		defer d.keepers.forget(j)
 	}
 	h.mu.Lock()
 	h.count--

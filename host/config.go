@@ -18,7 +18,7 @@ import (
 type Config struct {
 	// Policies are .wasm files, go-plugin programs or the names of shipped
 	// policies. A later one takes the hooks that it shares with an earlier one. A
-	// hook that none takes gets its default from Shipped.
+	// hook that none takes gets its default from Shipped, or else is left idle.
 	Policies []string
 	// Shadows are policies that see each request, and act on nothing.
 	Shadows []string
@@ -38,6 +38,8 @@ type Config struct {
 	Seed uint64
 	// TrainEvery is the stream time between trainings. It defaults to 10 s.
 	TrainEvery time.Duration
+	// ForecastStep is the stream time for each of a forecast's five steps. It defaults to 1 min.
+	ForecastStep time.Duration
 	// Simulate makes equal input give equal decisions: reports wait for training,
 	// decisions wait for restarts, shadows and the record, and Wasm deadlines are
 	// budgets of fuel.
@@ -52,12 +54,13 @@ type Config struct {
 // settle checks a configuration, fills in its defaults, and returns its loader.
 func (c *Config) settle() (*supervise.Loader, error) {
 	switch runtimes := []string{supervise.Wazero, supervise.Wasmtime}; {
-	case c.TrainEvery < 0 || c.Deadline < 0:
-		return nil, badinput.Errorf("the deadline and the time between trainings cannot be negative")
+	case c.TrainEvery < 0 || c.Deadline < 0 || c.ForecastStep < 0:
+		return nil, badinput.Errorf("the deadline, the forecast's step and the time between trainings cannot be negative")
 	case c.Runtime != "" && !slices.Contains(runtimes, c.Runtime):
 		return nil, strict.Unknown("runtime", c.Runtime, runtimes)
 	}
 	c.Log, c.TrainEvery = cmp.Or(c.Log, slog.Default()), cmp.Or(c.TrainEvery, 10*time.Second)
+	c.ForecastStep = cmp.Or(c.ForecastStep, time.Minute)
 	return &supervise.Loader{
 		Shipped: c.Shipped, Settings: c.Settings, Deadline: c.Deadline, Runtime: c.Runtime,
 		Watched: c.Watch, KeepPrograms: c.Record != "",
@@ -69,7 +72,7 @@ func (c *Config) settle() (*supervise.Loader, error) {
 func (c Config) facts() map[string]any {
 	return map[string]any{
 		"policy": c.Policies, "shadow": c.Shadows, "set": c.Settings, "watch": c.Watch, "runtime": cmp.Or(c.Runtime, supervise.Wazero),
-		"seed": c.Seed, "simulate": c.Simulate, "train_every": c.TrainEvery.String(),
+		"seed": c.Seed, "simulate": c.Simulate, "train_every": c.TrainEvery.String(), "forecast_step": c.ForecastStep.String(),
 	}
 }
 

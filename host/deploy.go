@@ -19,7 +19,7 @@ type deployment struct {
 	Deployment // as it started
 	host       *Host
 	folder     *state.Folder // or nil
-	keeper     *keeper
+	keepers    keepers
 	changes    *changes
 	fleet      *fleet.Fleet
 	metrics    *metrics.Metrics
@@ -47,7 +47,7 @@ func Deploy(c Deployment) (*Host, error) {
 		return nil, err
 	}
 	d.fleet = fleet.New(fleet.Options{Open: h.openLent, Log: c.Log})
-	d.keeper = &keeper{host: h, folder: d.folder, batches: map[string]uint64{}}
+	d.keepers = newKeepers(h, d.folder)
 	d.changes = &changes{host: h, folder: d.folder, plan: p}
 	h.deployed = d
 	if err := d.changes.restore(); err != nil {
@@ -55,7 +55,7 @@ func Deploy(c Deployment) (*Host, error) {
 		return nil, err
 	}
 	d.metrics.Watch(d.snapshot)
-	d.every(c.SaveEvery, d.keeper.saveAll)
+	d.every(c.SaveEvery, d.keepers.saveAll)
 	d.every(min(time.Second, c.ExpireAfter/4+time.Millisecond), d.expire)
 	d.every(time.Second, d.changes.tidy)
 	return h, nil

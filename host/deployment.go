@@ -51,6 +51,12 @@ type Terms struct {
 	// MaxLatency and MaxPower are such as "32ms" and "80W", or "none".
 	MaxLatency string
 	MaxPower   string
+
+	// MinParallelism and MaxParallelism bound each operator. Zero leaves that to the engine.
+	MinParallelism int
+	MaxParallelism int
+	// CoolDown is the least time between rescales: "5m" by default.
+	CoolDown string
 }
 
 // A JobEntry configures the jobs of a name.
@@ -96,7 +102,7 @@ func (d *Deployment) settle() (p plan, err error) {
 		return p, err
 	}
 	loader.NeverBuild, loader.Watched, loader.KeepPrograms = true, true, d.State != "" && keep > 0
-	p.spec = lineup.Spec{Loader: *loader, Hooks: servedHooks, Policies: d.Policies, Shadows: d.Shadows, Spares: d.Spares}
+	p.spec = withDefaults(lineup.Spec{Loader: *loader, Policies: d.Policies, Shadows: d.Shadows, Spares: d.Spares})
 	var patterns []string
 	var rules []rollout.Rule
 	for _, e := range d.Jobs {

@@ -5,6 +5,7 @@ import (
 	"github.com/phost-project/phost/host/internal/clock"
 	"github.com/phost-project/phost/host/internal/lineup"
 	"github.com/phost-project/phost/host/internal/place"
+	"github.com/phost-project/phost/host/internal/scale"
 	"github.com/phost-project/phost/host/internal/supervise"
 	"github.com/phost-project/phost/host/internal/train"
 )
@@ -13,6 +14,7 @@ var servedHooks = []lineup.Hook{
 	{Hook: place.Hook, Paper: "dyno", Uncovered: "dyno"},
 	{Hook: clock.Hook, Paper: "equilibria", Uncovered: "driver"},
 	{Hook: train.Hook, Paper: "equilibria", Uncovered: "always-train"},
+	{Hook: scale.Hook, Paper: "fixed", Uncovered: "fixed"},
 }
 
 // PolicyInfo describes a loaded policy.

@@ -73,7 +73,7 @@ func load(c Config) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return loadLineup(c, lineup.Spec{Loader: *loader, Hooks: servedHooks, Policies: c.Policies, Shadows: c.Shadows})
+	return loadLineup(c, withDefaults(lineup.Spec{Loader: *loader, Policies: c.Policies, Shadows: c.Shadows}))
 }
 
 func loadLineup(c Config, spec lineup.Spec) (*Host, error) {

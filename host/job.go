@@ -10,9 +10,12 @@ import (
 	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/host/internal/clock"
 	"github.com/phost-project/phost/host/internal/costmodel"
+	"github.com/phost-project/phost/host/internal/outlook"
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/host/internal/place"
 	"github.com/phost-project/phost/host/internal/rollout"
+	"github.com/phost-project/phost/host/internal/scale"
+	"github.com/phost-project/phost/host/internal/scalemodel"
 	"github.com/phost-project/phost/host/internal/train"
 	"github.com/phost-project/phost/internal/badinput"
 )
@@ -30,10 +33,12 @@ type job struct {
 	terms    atomic.Pointer[knownTerms]
 
 	teacher  *costmodel.Teacher
-	saved    uint64 // the teacher's revision; guarded by the keeper's lock
+	capacity *scalemodel.Model
+	rates    *outlook.Outlook
 	stations []*pipeline.Station
 	place    *place.Job
 	train    *train.Job
+	scale    *scale.Job
 	release  func() // its metrics
 }
 
@@ -52,9 +57,12 @@ func (j *job) start() {
 		meter, j.release = h.deployed.metrics.Subject(j.name)
 		meters = append(meters, meter)
 	}
-	j.stations = []*pipeline.Station{h.open(place.Hook, j.subject, j.name, meters...), h.open(train.Hook, j.subject, j.name, meters...)}
+	for _, hook := range []*pipeline.Hook{place.Hook, train.Hook, scale.Hook} {
+		j.stations = append(j.stations, h.open(hook, j.subject, j.name, meters...))
+	}
 	j.place = place.NewJob(j.stations[0], j.teacher, place.Surroundings{Card: h.card, Terms: j.currentTerms})
 	j.train = train.NewJob(j.stations[1], j.teacher)
+	j.scale = scale.NewJob(j.stations[2], j.capacity, j.rates, j.currentTerms)
 }
 
 func (j *job) currentTerms() rollout.Terms {
@@ -82,10 +90,13 @@ func (j *job) decide(r *engine.DecideRequest) (*engine.DecideResponse, error) {
 	if err := checkFeatures(r.Features); err != nil {
 		return nil, err
 	}
-	if r.GetPlace() == nil {
-		return nil, errNoHook
+	switch q := (pipeline.Question{Time: now, Batch: r.Batch, Features: r.Features}); {
+	case r.GetPlace() != nil:
+		return j.place.Decide(r.GetPlace(), q)
+	case r.GetScale() != nil:
+		return j.scale.Decide(r.GetScale(), q)
 	}
-	return j.place.Decide(r.GetPlace(), pipeline.Question{Time: now, Batch: r.Batch, Features: r.Features})
+	return nil, errNoHook
 }
 
 func checkFeatures(features map[string]float64) error {
@@ -105,17 +116,23 @@ func (j *job) report(r *engine.ReportRequest) (*engine.ReportResponse, error) {
 	if err != nil {
 		return nil, err
 	}
-	if r.GetPlace() == nil {
-		return nil, errNoHook
+	response := new(engine.ReportResponse)
+	switch {
+	case r.GetPlace() != nil:
+		var ran place.Ran
+		if ran, err = j.place.Report(r.GetPlace(), r.Batch, now); err == nil && !ran.Repeated {
+			j.passOn(ran, r.Batch, now)
+		}
+		response.Repeated = ran.Repeated
+	case r.GetScale() != nil:
+		response.Repeated, err = j.scale.Report(r.GetScale(), r.Batch, now)
+	default:
+		err = errNoHook
 	}
-	ran, err := j.place.Report(r.GetPlace(), r.Batch, now)
 	if err != nil {
 		return nil, err
 	}
-	if !ran.Repeated {
-		j.passOn(ran, r.Batch, now)
-	}
-	return &engine.ReportResponse{Repeated: ran.Repeated}, nil
+	return response, nil
 }
 
 // passOn tells the clock and train hooks of a batch.
@@ -134,7 +151,7 @@ func (j *job) passOn(ran place.Ran, batch uint64, now time.Duration) {
 	}, batch, now)
 }
 
-var errNoHook = badinput.Errorf("the request names no hook; set place")
+var errNoHook = badinput.Errorf("the request names no hook; set place or scale")
 
 func (j *job) streamTime(seconds *float64) (time.Duration, error) {
 	const latest = 9e9 // a Duration holds no more
@@ -150,6 +167,8 @@ func (j *job) streamTime(seconds *float64) (time.Duration, error) {
 // close follows the last call.
 func (j *job) close() {
 	j.teacher.Close()
+	j.capacity.Close()
+	j.rates.Close()
 	for _, c := range j.host.cards {
 		c.Forget(j.subject)
 	}

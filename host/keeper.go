@@ -17,17 +17,29 @@ import (
 // engine that crashed leaves one behind, until that expires.
 const quietAfter = time.Minute
 
-// A keeper saves a model for each job's name. Attachments of one name learn apart. The
+// A learner is a model of a job's. [costmodel.Teacher] says what the methods mean.
+type learner interface {
+	Save() []byte
+	Load([]byte) error
+	Reset()
+	Revision() uint64
+	Batches() (all, own uint64)
+}
+
+// A keeper saves one kind of model for each job's name. Attachments of one name learn apart. The
 // oldest that is at work is the one saved, so a newcomer cannot spoil it, and no model
 // replaces one that has learned from more batches.
 type keeper struct {
-	host   *Host
-	folder *state.Folder // or nil
+	host    *Host
+	folder  *state.Folder // or nil
+	kind    state.Kind
+	modelOf func(*job) learner
 
 	failures atomic.Int64
 
 	mu      sync.Mutex        // held while a model's file changes
 	batches map[string]uint64 // in the file of each name that is attached
+	saved   map[*job]uint64   // revisions
 	failing bool
 }
 
@@ -35,7 +47,7 @@ type keeper struct {
 // anything. One that has been silent for longer than patience gives way.
 func (k *keeper) speaker(name string, patience time.Duration) *job {
 	jobs := slices.DeleteFunc(slices.Clone(k.host.namesakes(name)), func(j *job) bool {
-		_, own := j.teacher.Batches()
+		_, own := k.modelOf(j).Batches()
 		return own == 0
 	})
 	if i := slices.IndexFunc(jobs, func(j *job) bool { return j.idle() < patience }); i >= 0 {
@@ -49,7 +61,7 @@ func (k *keeper) speaker(name string, patience time.Duration) *job {
 
 // leads reports whether a job knows as much as its name's file. The keeper is locked.
 func (k *keeper) leads(j *job) (batches uint64, ok bool) {
-	batches, _ = j.teacher.Batches()
+	batches, _ = k.modelOf(j).Batches()
 	return batches, batches >= k.batches[j.name]
 }
 
@@ -63,14 +75,14 @@ func (k *keeper) restore(j *job) error {
 		_, leads := k.leads(other)
 		k.mu.Unlock()
 		if leads {
-			return j.teacher.Load(other.teacher.Save())
+			return k.modelOf(j).Load(k.modelOf(other).Save())
 		}
 	}
 	if k.folder == nil {
 		return nil
 	}
-	_, err := k.folder.Read(state.Models, j.name, func(data []byte) error {
-		err := j.teacher.Load(data)
+	_, err := k.folder.Read(k.kind, j.name, func(data []byte) error {
+		err := k.modelOf(j).Load(data)
 		if errors.Is(err, costmodel.ErrNewer) {
 			return fmt.Errorf("%w; %w", err, state.ErrKeep)
 		}
@@ -89,22 +101,11 @@ func (k *keeper) restore(j *job) error {
 	return nil
 }
 
-func (k *keeper) saveAll() {
-	for _, j := range k.host.attachments() {
-		k.save(j, quietAfter)
-	}
-}
-
-// saveLast is for a job that is leaving, and so cannot wait to see whether an older
-// namesake has crashed. One that has been silent all this job's life is taken to have.
-func (k *keeper) saveLast(j *job) { k.save(j, min(quietAfter, time.Since(j.attached))) }
-
-// forget follows a job's leaving.
-func (k *keeper) forget(name string) {
+func (k *keeper) forget(j *job) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	if len(k.host.namesakes(name)) == 0 {
-		delete(k.batches, name)
+	if delete(k.saved, j); len(k.host.namesakes(j.name)) == 0 {
+		delete(k.batches, j.name)
 	}
 }
 
@@ -114,12 +115,12 @@ func (k *keeper) save(j *job, patience time.Duration) {
 	}
 	k.mu.Lock()
 	defer k.mu.Unlock()
-	revision := j.teacher.Revision()
+	revision := k.modelOf(j).Revision()
 	batches, leads := k.leads(j)
-	if revision == j.saved || !leads || k.speaker(j.name, patience) != j {
+	if revision == k.saved[j] || !leads || k.speaker(j.name, patience) != j {
 		return
 	}
-	err := k.folder.Write(state.Models, j.name, j.teacher.Save())
+	err := k.folder.Write(k.kind, j.name, k.modelOf(j).Save())
 	switch log := k.host.config.Log; {
 	case err != nil && !k.failing:
 		log.Warn(fmt.Sprintf("cannot save the model of %s: %v; deciding goes on, and saving will be tried again", j.name, err), "job", j.name)
@@ -129,25 +130,23 @@ func (k *keeper) save(j *job, patience time.Duration) {
 	if k.failing = err != nil; k.failing {
 		k.failures.Add(1)
 	} else {
-		j.saved, k.batches[j.name] = revision, batches
+		k.saved[j], k.batches[j.name] = revision, batches
 	}
 }
 
-// reset forgets what was learned under a name, on disk and in each attachment.
-func (k *keeper) reset(name string) (subjects []string, deleted bool, err error) {
-	k.host.seating.Lock() // or a job that is attaching could bring it back
-	defer k.host.seating.Unlock()
+// reset says whether there was a file.
+func (k *keeper) reset(name string) (deleted bool, err error) {
 	k.mu.Lock()
 	defer k.mu.Unlock()
 	if k.folder != nil {
-		if deleted, err = k.folder.Remove(state.Models, name); err != nil {
-			return nil, false, err
+		if deleted, err = k.folder.Remove(k.kind, name); err != nil {
+			return false, err
 		}
 	}
 	delete(k.batches, name)
 	for _, j := range k.host.namesakes(name) {
-		j.teacher.Reset()
-		j.saved, subjects = j.teacher.Revision(), append(subjects, j.subject)
+		k.modelOf(j).Reset()
+		k.saved[j] = k.modelOf(j).Revision()
 	}
-	return subjects, deleted, nil
+	return deleted, nil
 }

@@ -72,7 +72,7 @@ func (c *ServeConfig) settle() (plan, error) {
 func (c *ServeConfig) fixed() map[string]any {
 	return map[string]any{
 		"listen": c.Listen, "tls_cert": c.TLSCert, "tls_key": c.TLSKey, "state": c.State, "seed": c.Seed, "train_every": c.TrainEvery,
-		"save_every": c.SaveEvery, "keep_records": c.KeepRecords, "keep_records_for": c.KeepRecordsFor,
+		"forecast_step": c.ForecastStep, "save_every": c.SaveEvery, "keep_records": c.KeepRecords, "keep_records_for": c.KeepRecordsFor,
 		"expire_after": c.ExpireAfter, "max_jobs": c.MaxJobs,
 	}
 }

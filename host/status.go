@@ -28,7 +28,7 @@ func (d *deployment) ResetModel(_ context.Context, r *admin.ResetModelRequest) (
 	if r.Job == "" {
 		return nil, badinput.Errorf("name the job whose model is to be reset")
 	}
-	subjects, deleted, err := d.keeper.reset(r.Job)
+	subjects, deleted, err := d.keepers.reset(r.Job)
 	if err != nil {
 		return nil, err
 	}
@@ -61,6 +61,9 @@ func (j *job) status() *admin.Job {
 		Name: j.name, Subject: j.subject, Mode: terms.Mode(), MaxLatencySeconds: terms.Limits.LatencySeconds, MaxPowerW: terms.Limits.PowerW,
 		TrainedBatches: j.trainedBatches(), ExploreBudget: finite(terms.Explore), ExploreSpent: spent, IdleSeconds: j.idle().Seconds(),
 	}
+	if r := j.scale.Latest(); r != nil {
+		s.Scaling, s.ScalingReason = r.GetScale(), r.Reason
+	}
 	for _, station := range j.stations {
 		s.Hooks = append(s.Hooks, statusOf(station))
 	}
@@ -84,7 +87,7 @@ func finite(x float64) *float64 {
 
 func (d *deployment) snapshot() metrics.Snapshot {
 	s := metrics.Snapshot{
-		Status: d.status(), SaveFailures: int(d.keeper.failures.Load()), Expired: int(d.expired.Load()),
+		Status: d.status(), SaveFailures: d.keepers.failures(), Expired: int(d.expired.Load()),
 		Reloads: int(d.reloads.Load()), RefusedReloads: int(d.refusedReloads.Load()),
 	}
 	if d.host.recorder != nil {

@@ -10,6 +10,7 @@
 package admin
 
 import (
+	engine "github.com/phost-project/phost/abi/engine"
 	protoreflect "google.golang.org/protobuf/reflect/protoreflect"
 	protoimpl "google.golang.org/protobuf/runtime/protoimpl"
 	reflect "reflect"
@@ -148,7 +149,10 @@ type Job struct {
 	ExploreBudget *float64 `protobuf:"fixed64,8,opt,name=explore_budget,json=exploreBudget,proto3,oneof" json:"explore_budget,omitempty"`
 	ExploreSpent  float64  `protobuf:"fixed64,9,opt,name=explore_spent,json=exploreSpent,proto3" json:"explore_spent,omitempty"`
 	// Since its last request.
-	IdleSeconds   float64 `protobuf:"fixed64,10,opt,name=idle_seconds,json=idleSeconds,proto3" json:"idle_seconds,omitempty"`
+	IdleSeconds float64 `protobuf:"fixed64,10,opt,name=idle_seconds,json=idleSeconds,proto3" json:"idle_seconds,omitempty"`
+	// The scale hook's last answer, if it has been asked.
+	Scaling       *engine.Scaling `protobuf:"bytes,11,opt,name=scaling,proto3" json:"scaling,omitempty"`
+	ScalingReason string          `protobuf:"bytes,12,opt,name=scaling_reason,json=scalingReason,proto3" json:"scaling_reason,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -251,6 +255,20 @@ func (x *Job) GetIdleSeconds() float64 {
 		return x.IdleSeconds
 	}
 	return 0
+}
+
+func (x *Job) GetScaling() *engine.Scaling {
+	if x != nil {
+		return x.Scaling
+	}
+	return nil
+}
+
+func (x *Job) GetScalingReason() string {
+	if x != nil {
+		return x.ScalingReason
+	}
+	return ""
 }
 
 type Hook struct {
@@ -842,13 +860,13 @@ var File_abi_admin_admin_proto protoreflect.FileDescriptor
 
 const file_abi_admin_admin_proto_rawDesc = "" +
 	"\n" +
-	"\x15abi/admin/admin.proto\x12\x0ephost.admin.v1\"\x0f\n" +
+	"\x15abi/admin/admin.proto\x12\x0ephost.admin.v1\x1a\x16abi/engine/scale.proto\"\x0f\n" +
 	"\rStatusRequest\"\x99\x01\n" +
 	"\x0eStatusResponse\x12\x18\n" +
 	"\aversion\x18\x01 \x01(\tR\aversion\x12'\n" +
 	"\x04jobs\x18\x02 \x03(\v2\x13.phost.admin.v1.JobR\x04jobs\x12*\n" +
 	"\x05cards\x18\x03 \x03(\v2\x14.phost.admin.v1.CardR\x05cards\x12\x18\n" +
-	"\achanges\x18\x04 \x03(\tR\achanges\"\xa5\x03\n" +
+	"\achanges\x18\x04 \x03(\tR\achanges\"\x80\x04\n" +
 	"\x03Job\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asubject\x18\x02 \x01(\tR\asubject\x12\x12\n" +
@@ -860,7 +878,9 @@ const file_abi_admin_admin_proto_rawDesc = "" +
 	"\x0eexplore_budget\x18\b \x01(\x01H\x02R\rexploreBudget\x88\x01\x01\x12#\n" +
 	"\rexplore_spent\x18\t \x01(\x01R\fexploreSpent\x12!\n" +
 	"\fidle_seconds\x18\n" +
-	" \x01(\x01R\vidleSecondsB\x16\n" +
+	" \x01(\x01R\vidleSeconds\x122\n" +
+	"\ascaling\x18\v \x01(\v2\x18.phost.engine.v1.ScalingR\ascaling\x12%\n" +
+	"\x0escaling_reason\x18\f \x01(\tR\rscalingReasonB\x16\n" +
 	"\x14_max_latency_secondsB\x0e\n" +
 	"\f_max_power_wB\x11\n" +
 	"\x0f_explore_budget\"\xb8\x01\n" +
@@ -949,26 +969,28 @@ var file_abi_admin_admin_proto_goTypes = []any{
 	(*ResetModelRequest)(nil),  // 9: phost.admin.v1.ResetModelRequest
 	(*ResetModelResponse)(nil), // 10: phost.admin.v1.ResetModelResponse
 	nil,                        // 11: phost.admin.v1.SwapPolicyRequest.SettingsEntry
+	(*engine.Scaling)(nil),     // 12: phost.engine.v1.Scaling
 }
 var file_abi_admin_admin_proto_depIdxs = []int32{
 	2,  // 0: phost.admin.v1.StatusResponse.jobs:type_name -> phost.admin.v1.Job
 	4,  // 1: phost.admin.v1.StatusResponse.cards:type_name -> phost.admin.v1.Card
 	3,  // 2: phost.admin.v1.Job.hooks:type_name -> phost.admin.v1.Hook
-	3,  // 3: phost.admin.v1.Card.hook:type_name -> phost.admin.v1.Hook
-	11, // 4: phost.admin.v1.SwapPolicyRequest.settings:type_name -> phost.admin.v1.SwapPolicyRequest.SettingsEntry
-	0,  // 5: phost.admin.v1.AdminService.Status:input_type -> phost.admin.v1.StatusRequest
-	5,  // 6: phost.admin.v1.AdminService.SwapPolicy:input_type -> phost.admin.v1.SwapPolicyRequest
-	7,  // 7: phost.admin.v1.AdminService.SetLimits:input_type -> phost.admin.v1.SetLimitsRequest
-	9,  // 8: phost.admin.v1.AdminService.ResetModel:input_type -> phost.admin.v1.ResetModelRequest
-	1,  // 9: phost.admin.v1.AdminService.Status:output_type -> phost.admin.v1.StatusResponse
-	6,  // 10: phost.admin.v1.AdminService.SwapPolicy:output_type -> phost.admin.v1.SwapPolicyResponse
-	8,  // 11: phost.admin.v1.AdminService.SetLimits:output_type -> phost.admin.v1.SetLimitsResponse
-	10, // 12: phost.admin.v1.AdminService.ResetModel:output_type -> phost.admin.v1.ResetModelResponse
-	9,  // [9:13] is the sub-list for method output_type
-	5,  // [5:9] is the sub-list for method input_type
-	5,  // [5:5] is the sub-list for extension type_name
-	5,  // [5:5] is the sub-list for extension extendee
-	0,  // [0:5] is the sub-list for field type_name
+	12, // 3: phost.admin.v1.Job.scaling:type_name -> phost.engine.v1.Scaling
+	3,  // 4: phost.admin.v1.Card.hook:type_name -> phost.admin.v1.Hook
+	11, // 5: phost.admin.v1.SwapPolicyRequest.settings:type_name -> phost.admin.v1.SwapPolicyRequest.SettingsEntry
+	0,  // 6: phost.admin.v1.AdminService.Status:input_type -> phost.admin.v1.StatusRequest
+	5,  // 7: phost.admin.v1.AdminService.SwapPolicy:input_type -> phost.admin.v1.SwapPolicyRequest
+	7,  // 8: phost.admin.v1.AdminService.SetLimits:input_type -> phost.admin.v1.SetLimitsRequest
+	9,  // 9: phost.admin.v1.AdminService.ResetModel:input_type -> phost.admin.v1.ResetModelRequest
+	1,  // 10: phost.admin.v1.AdminService.Status:output_type -> phost.admin.v1.StatusResponse
+	6,  // 11: phost.admin.v1.AdminService.SwapPolicy:output_type -> phost.admin.v1.SwapPolicyResponse
+	8,  // 12: phost.admin.v1.AdminService.SetLimits:output_type -> phost.admin.v1.SetLimitsResponse
+	10, // 13: phost.admin.v1.AdminService.ResetModel:output_type -> phost.admin.v1.ResetModelResponse
+	10, // [10:14] is the sub-list for method output_type
+	6,  // [6:10] is the sub-list for method input_type
+	6,  // [6:6] is the sub-list for extension type_name
+	6,  // [6:6] is the sub-list for extension extendee
+	0,  // [0:6] is the sub-list for field type_name
 }
 
 func init() { file_abi_admin_admin_proto_init() }

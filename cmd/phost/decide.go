@@ -15,7 +15,7 @@ import (
 )
 
 func decideCommand(console *console) *cobra.Command {
-	return group("decide", "Make one decision, and print it", decidePlaceCommand(console))
+	return group("decide", "Make one decision, and print it", decidePlaceCommand(console), decideScaleCommand(console))
 }
 
 // verdict is what the decisions of all hooks print alike.
@@ -48,15 +48,18 @@ func (v verdict) err() error {
 	return nil
 }
 
-func decidePlaceCommand(console *console) *cobra.Command {
-	// No stream waits on a one-off decision, and its plan may be large.
+// A decided is a hook's answer, to print as JSON or as text.
+type decided interface {
+	text() string
+	err() error
+}
+
+// decideHookCommand makes the command of one hook. Ask decodes a case's text into a
+// request, and returns that with the way to show its answer.
+func decideHookCommand(console *console, cmd *cobra.Command, ask func(file string, text []byte) (*engine.DecideRequest, func(*engine.DecideResponse) decided, error)) *cobra.Command {
+	// No stream waits on a one-off decision, and its case may be large.
 	c := host.Config{Deadline: 5 * time.Second}
-	cmd := &cobra.Command{
-		Use:     "place CASE.json",
-		Short:   "Choose a device for each operator of a plan",
-		Example: "  phost decide place --policy dyno.wasm examples/place.json",
-		Args:    exactly(1),
-	}
+	cmd.Args = exactly(1)
 	policyFlags(cmd, console, &c)
 	seedFlag(cmd, &c)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
@@ -64,39 +67,21 @@ func decidePlaceCommand(console *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		query := new(engine.PlaceQuery)
-		if err := strict.JSON(args[0], text, query, "allowed"); err != nil {
-			return err
-		}
-		response, err := decideOnce(cmd.Context(), c, cmd.Name(), args[0], &engine.DecideRequest{Hook: &engine.DecideRequest_Place{Place: query}})
+		request, show, err := ask(args[0], text)
 		if err != nil {
 			return err
 		}
-		result := placeResult{response.GetPlace().Devices, response.GetPlace().Seconds, verdictOf(response)}
-		if err := console.result(result, func() string { return result.text(query) }); err != nil {
+		response, err := decideOnce(cmd.Context(), c, cmd.Name(), args[0], request)
+		if err != nil {
+			return err
+		}
+		result := show(response)
+		if err := console.result(result, result.text); err != nil {
 			return err
 		}
 		return result.err()
 	}
 	return cmd
-}
-
-type placeResult struct {
-	Devices map[string]string `json:"devices"`
-	Seconds *float64          `json:"seconds"` // null if unknown
-	verdict
-}
-
-func (r placeResult) text(query *engine.PlaceQuery) string {
-	var rows [][]string
-	for _, op := range query.Operators {
-		rows = append(rows, []string{op.Name, strong.Render(r.Devices[op.Name])})
-	}
-	total := "unknown time, as the case gives no seconds"
-	if r.Seconds != nil {
-		total = fmt.Sprintf("%.6g s", *r.Seconds)
-	}
-	return columns(rows) + "\n" + total + ", " + r.String()
 }
 
 // decideOnce asks a new host one question, which came from the named file.

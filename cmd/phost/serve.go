@@ -108,6 +108,7 @@ func newDeploymentFlags(cmd *cobra.Command, console *console, stateHelp string) 
 	completeWith(cmd, "shadow", cobra.ShellCompDirectiveDefault, shippedNames()...)
 	seedFlag(cmd, &c.Config)
 	f.DurationVar(&c.TrainEvery, "train-every", 0, "stream time between trainings (default 10s)")
+	f.DurationVar(&c.ForecastStep, "forecast-step", 0, "stream time for each of a forecast's five steps (default 1m)")
 	f.DurationVar(&c.SaveEvery, "save-every", 0, "time between saves of a model (default 30s)")
 	f.StringVar(&c.KeepRecords, "keep-records", "", "the most `space` that records take, or 0 to record nothing (default 1GiB)")
 	f.DurationVar(&c.KeepRecordsFor, "keep-records-for", 0, "also delete records past this age")
@@ -124,6 +125,9 @@ func jobFlags(f *pflag.FlagSet, terms *host.Terms, shadows *[]string) {
 	f.StringVar(&terms.Mode, "mode", "", "observe, which learns and acts on nothing, or act (default observe)")
 	f.StringVar(&terms.Explore, "explore", "", "the `share` of a job's time that exploring may add, or unlimited (default 5%)")
 	limitFlags(f, &terms.MaxLatency, &terms.MaxPower)
+	f.IntVar(&terms.MinParallelism, "min-parallelism", 0, "the fewest `tasks` that an operator is scaled to")
+	f.IntVar(&terms.MaxParallelism, "max-parallelism", 0, "the most `tasks` that an operator is scaled to (default what the engine can run)")
+	f.StringVar(&terms.CoolDown, "cool-down", "", "the least `time` between rescales (default 5m)")
 	readsFiles(f, "shadow")
 }
 

@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/host/internal/supervise"
 )
 
@@ -39,6 +40,13 @@ type Decision struct {
 	Sequence uint64
 	ChosenBy string // a policy's name, supervise.Fallback or supervise.Host
 	Action   *abi.Reply
+}
+
+// Response returns what engines are told at any hook.
+func (d Decision) Response(observed bool) *engine.DecideResponse {
+	return &engine.DecideResponse{
+		ChosenBy: d.ChosenBy, Reason: d.Action.Reason, Exploring: d.Action.Exploring, Approximate: d.Action.Approximate, Observing: observed,
+	}
 }
 
 // Counts sum up a station's decisions.

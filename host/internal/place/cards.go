@@ -50,7 +50,7 @@ func (all cards) describe(r *abi.PlaceRequest) {
 func (all cards) clocks(p *plan) map[string]costmodel.Clocks {
 	byDevice := make(map[string]costmodel.Clocks, len(all))
 	for d, c := range all {
-		byDevice[p.devices.list[d]] = costmodel.Clocks{float64(c.Nominal.CoreMHz), float64(c.Nominal.MemoryMHz), c.Nominal.PowerLimitW}
+		byDevice[p.devices.List[d]] = costmodel.Clocks{float64(c.Nominal.CoreMHz), float64(c.Nominal.MemoryMHz), c.Nominal.PowerLimitW}
 	}
 	return byDevice
 }

@@ -121,7 +121,7 @@ func (j *Job) decided(batch uint64, p *plan) *decision {
 func (d *decision) response() *engine.DecideResponse {
 	p, devices := d.plan, make(map[string]string, d.plan.graph.Operators)
 	for op, device := range d.Action.Place.Devices {
-		devices[p.operators.list[op]] = p.devices.list[device]
+		devices[p.operators.List[op]] = p.devices.List[device]
 	}
 	placed := &engine.Placement{Plan: p.key, Devices: devices}
 	if d.observed {
@@ -130,10 +130,9 @@ func (d *decision) response() *engine.DecideResponse {
 	if !math.IsNaN(d.seconds) {
 		placed.Seconds = new(d.seconds)
 	}
-	return &engine.DecideResponse{
-		ChosenBy: d.ChosenBy, Reason: d.Action.Reason, Exploring: d.Action.Exploring, Approximate: d.Action.Approximate,
-		Observing: d.observed, Hook: &engine.DecideResponse_Place{Place: placed},
-	}
+	response := d.Response(d.observed)
+	response.Hook = &engine.DecideResponse_Place{Place: placed}
+	return response
 }
 
 var hashSeed = maphash.MakeSeed()

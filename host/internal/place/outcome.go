@@ -38,14 +38,14 @@ func (p *plan) parseReport(report *engine.PlaceReport) (*abi.PlaceOutcome, error
 		return nil, fmt.Errorf("latency_seconds: %w", err)
 	}
 	for _, run := range report.Operators {
-		op, err := p.operators.find(run.GetName())
+		op, err := p.operators.Find(run.GetName())
 		if err != nil {
 			return nil, err
 		}
 		if o.Devices[op] != unreported {
 			return nil, badinput.Errorf("the report has operator %q twice", run.Name)
 		}
-		device, err := p.devices.find(run.Device)
+		device, err := p.devices.Find(run.Device)
 		if err == nil {
 			o.Devices[op] = uint32(device)
 			o.OperatorSeconds[op], err = measured(run.Seconds)
@@ -55,7 +55,7 @@ func (p *plan) parseReport(report *engine.PlaceReport) (*abi.PlaceOutcome, error
 		}
 	}
 	if op := slices.Index(o.Devices, unreported); op >= 0 {
-		return nil, badinput.Errorf("the report leaves out operator %q; say where each one ran", p.operators.list[op])
+		return nil, badinput.Errorf("the report leaves out operator %q; say where each one ran", p.operators.List[op])
 	}
 	for _, run := range report.Edges {
 		if err := p.addTransfer(o, run); err != nil {
@@ -80,7 +80,7 @@ func (p *plan) addGroup(o *abi.PlaceOutcome, run *engine.GroupRun, grouped []boo
 	}
 	group := &abi.OperatorGroup{Seconds: run.Seconds}
 	for _, name := range run.Operators {
-		op, err := p.operators.find(name)
+		op, err := p.operators.Find(name)
 		switch {
 		case err != nil:
 			return err
@@ -116,7 +116,7 @@ func checkAgainstLatency(o *abi.PlaceOutcome) error {
 
 // addTransfer sums the times of edges that have the same ends into the first.
 func (p *plan) addTransfer(o *abi.PlaceOutcome, run *engine.EdgeRun) error {
-	from, to, err := p.operators.findPair(run.GetFrom(), run.GetTo())
+	from, to, err := p.operators.FindPair(run.GetFrom(), run.GetTo())
 	if err != nil {
 		return err
 	}

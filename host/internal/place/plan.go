@@ -6,7 +6,6 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/abi/engine"
@@ -14,7 +13,6 @@ import (
 	"github.com/phost-project/phost/host/internal/rollout"
 	"github.com/phost-project/phost/internal/badinput"
 	"github.com/phost-project/phost/internal/placement"
-	"github.com/phost-project/phost/internal/strict"
 )
 
 // Limits on a plan. Spark's largest have some hundreds of operators.
@@ -22,7 +20,6 @@ const (
 	maxOperators = 5000
 	maxEdges     = 20_000
 	maxCosts     = 1 << 20 // edges times devices squared
-	maxNameBytes = 256
 )
 
 // A plan is an engine's plan, checked and indexed.
@@ -32,7 +29,7 @@ type plan struct {
 	shape *abi.Plan
 	graph *placement.Graph
 
-	devices, operators names
+	devices, operators pipeline.Names
 	edges              map[placement.Edge]int // the first edge between two operators
 	inputs             [][]int                // per operator: its edges
 
@@ -45,47 +42,16 @@ type plan struct {
 	baseline rollout.Baseline
 }
 
-// names are the devices or the operators of a plan.
-type names struct {
-	what  string
-	list  []string
-	index map[string]int
-}
-
-func (n *names) add(name, kind string) error {
-	if n.index == nil {
-		n.index = map[string]int{}
-	}
-	_, taken := n.index[name]
-	switch {
-	case name == "":
-		return badinput.Errorf("%s %d has no name", n.what, len(n.list)+1)
-	case len(name) > maxNameBytes || len(kind) > maxNameBytes || strings.ContainsFunc(name+kind, unicode.IsControl):
-		return badinput.Errorf("%s %.40q: a name or kind has at most %d bytes, and no control characters", n.what, name, maxNameBytes)
+func addKind(n *pipeline.Names, name, kind string) error {
+	switch err := n.Add(name); {
+	case err != nil:
+		return err
 	case kind == "":
-		return badinput.Errorf("%s %q has no kind", n.what, name)
-	case taken:
-		return badinput.Errorf("two %ss are named %q", n.what, name)
+		return badinput.Errorf("%s %q has no kind", n.What, name)
+	case !pipeline.IsName(kind):
+		return badinput.Errorf("%s %q: a kind has at most %d bytes, and no control characters", n.What, name, pipeline.MaxNameBytes)
 	}
-	n.index[name], n.list = len(n.list), append(n.list, name)
 	return nil
-}
-
-func (n *names) find(name string) (int, error) {
-	i, ok := n.index[name]
-	if !ok {
-		return 0, strict.Unknown(n.what, name, n.list)
-	}
-	return i, nil
-}
-
-func (n *names) findPair(from, to string) (int, int, error) {
-	f, err := n.find(from)
-	if err != nil {
-		return 0, 0, err
-	}
-	t, err := n.find(to)
-	return f, t, err
 }
 
 // CheckSize refuses a plan that is empty or past the limits.
@@ -112,15 +78,15 @@ func parsePlan(q *engine.PlaceQuery) (*plan, error) {
 		return nil, err
 	}
 	p := &plan{
-		shape: new(abi.Plan), devices: names{what: "device"}, operators: names{what: "operator"},
+		shape: new(abi.Plan), devices: pipeline.Names{What: "device"}, operators: pipeline.Names{What: "operator"},
 		edges: map[placement.Edge]int{}, inputs: make([][]int, len(q.Operators)),
 	}
 	for _, d := range q.Devices {
-		if err := p.devices.add(d.GetName(), d.GetKind()); err != nil {
+		if err := addKind(&p.devices, d.GetName(), d.GetKind()); err != nil {
 			return nil, err
 		}
-		if len(d.Card) > maxNameBytes {
-			return nil, badinput.Errorf("device %q: a card's UUID has at most %d bytes", d.Name, maxNameBytes)
+		if len(d.Card) > pipeline.MaxNameBytes {
+			return nil, badinput.Errorf("device %q: a card's UUID has at most %d bytes", d.Name, pipeline.MaxNameBytes)
 		}
 		p.shape.Devices = append(p.shape.Devices, &abi.Device{Name: d.Name, Kind: d.Kind, Card: d.Card})
 	}
@@ -145,12 +111,12 @@ func edgeName(e *engine.Edge) string {
 }
 
 func (p *plan) addOperator(op *engine.Operator) error {
-	if err := p.operators.add(op.GetName(), op.GetKind()); err != nil {
+	if err := addKind(&p.operators, op.GetName(), op.GetKind()); err != nil {
 		return err
 	}
 	allowed := slices.Repeat([]bool{len(op.Allowed) == 0}, len(p.shape.Devices))
 	for _, name := range op.Allowed {
-		d, err := p.devices.find(name)
+		d, err := p.devices.Find(name)
 		if err != nil {
 			return fmt.Errorf("operator %q: allowed: %w", op.Name, err)
 		}
@@ -162,14 +128,14 @@ func (p *plan) addOperator(op *engine.Operator) error {
 }
 
 func (p *plan) addEdge(e *engine.Edge) error {
-	from, to, err := p.operators.findPair(e.GetFrom(), e.GetTo())
+	from, to, err := p.operators.FindPair(e.GetFrom(), e.GetTo())
 	if err != nil {
 		return err
 	}
 	n := len(p.shape.Devices)
 	forbidden := make([]bool, n*n)
 	for _, t := range e.Forbidden {
-		a, b, err := p.devices.findPair(t.GetFrom(), t.GetTo())
+		a, b, err := p.devices.FindPair(t.GetFrom(), t.GetTo())
 		if err != nil {
 			return fmt.Errorf("forbidden: %w", err)
 		}
@@ -195,7 +161,7 @@ func graphOf(shape *abi.Plan) *placement.Graph {
 
 // prepare refuses a plan that no policy could place, and finds its fallback.
 func (p *plan) prepare() error {
-	if _, err := Order(p.operators.list, p.graph.Edges); err != nil {
+	if _, err := Order(p.operators.List, p.graph.Edges); err != nil {
 		return err
 	}
 	solver, err := placement.NewSolver(p.graph)
@@ -218,7 +184,7 @@ func (p *plan) prepare() error {
 func (p *plan) explain(none *placement.Unplaceable) error {
 	switch {
 	case none.Operator >= 0:
-		return badinput.Errorf("no placement is allowed: the allowed devices and forbidden transitions leave operator %q no device", p.operators.list[none.Operator])
+		return badinput.Errorf("no placement is allowed: the allowed devices and forbidden transitions leave operator %q no device", p.operators.List[none.Operator])
 	case none.Proven:
 		return badinput.Errorf("no placement is allowed: every choice of devices meets a forbidden transition")
 	}

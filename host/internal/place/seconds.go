@@ -82,7 +82,7 @@ func listSites(p *plan) siteList {
 	l.sources = len(l.sites)
 	for i, e := range g.Edges {
 		// Names have no control characters, so the separator is unambiguous.
-		l.locations = append(l.locations, p.operators.list[e.From]+"\n"+p.operators.list[e.To])
+		l.locations = append(l.locations, p.operators.List[e.From]+"\n"+p.operators.List[e.To])
 		for pair := range n * n {
 			from, to, cell := pair/n, pair%n, i*n*n+pair
 			if g.Allowed[e.From*n+from] && g.Allowed[e.To*n+to] && !g.Forbidden[cell] {
@@ -94,14 +94,14 @@ func listSites(p *plan) siteList {
 }
 
 func (p *plan) sourceSite(op, device int) costmodel.Site {
-	return costmodel.Site{Kind: p.shape.Operators[op].Kind, Device: p.devices.list[device], Location: p.operators.list[op]}
+	return costmodel.Site{Kind: p.shape.Operators[op].Kind, Device: p.devices.List[device], Location: p.operators.List[op]}
 }
 
 func (l *siteList) edgeSite(p *plan, edge, from, to int) costmodel.Site {
 	e := p.graph.Edges[edge]
 	return costmodel.Site{
 		Kind: p.shape.Operators[e.To].Kind, PreviousKind: p.shape.Operators[e.From].Kind,
-		Device: p.devices.list[to], PreviousDevice: p.devices.list[from], Location: l.locations[edge],
+		Device: p.devices.List[to], PreviousDevice: p.devices.List[from], Location: l.locations[edge],
 	}
 }
 

@@ -29,10 +29,20 @@ type Terms struct {
 	// Explore is the share of the job's time that exploring may add, or +Inf.
 	Explore float64
 	Limits  pipeline.Limits
+	Bounds
+}
+
+// Bounds are on scaling. Zero means none.
+type Bounds struct {
+	MinParallelism, MaxParallelism int
+	// CoolDown is the least time between rescales.
+	CoolDown time.Duration
 }
 
 // Unbounded returns the terms of a bench: the host acts, and explores at any cost.
-func Unbounded(limits pipeline.Limits) Terms { return Terms{true, math.Inf(1), limits} }
+func Unbounded(limits pipeline.Limits) Terms {
+	return Terms{Acting: true, Explore: math.Inf(1), Limits: limits}
+}
 
 // Mode names Acting.
 func (t Terms) Mode() string {
@@ -48,6 +58,10 @@ type Rule struct {
 	Explore    string `json:"explore,omitempty"`
 	MaxLatency string `json:"max_latency,omitempty"`
 	MaxPower   string `json:"max_power,omitempty"`
+
+	MinParallelism int    `json:"min_parallelism,omitempty"`
+	MaxParallelism int    `json:"max_parallelism,omitempty"`
+	CoolDown       string `json:"cool_down,omitempty"`
 }
 
 // Check refuses a rule that cannot be read.
@@ -55,7 +69,10 @@ func (r Rule) Check() error { return r.apply(new(Terms)) }
 
 // Over returns the rule, with what it leaves empty taken from another.
 func (r Rule) Over(under Rule) Rule {
-	return Rule{cmp.Or(r.Mode, under.Mode), cmp.Or(r.Explore, under.Explore), cmp.Or(r.MaxLatency, under.MaxLatency), cmp.Or(r.MaxPower, under.MaxPower)}
+	return Rule{
+		cmp.Or(r.Mode, under.Mode), cmp.Or(r.Explore, under.Explore), cmp.Or(r.MaxLatency, under.MaxLatency), cmp.Or(r.MaxPower, under.MaxPower),
+		cmp.Or(r.MinParallelism, under.MinParallelism), cmp.Or(r.MaxParallelism, under.MaxParallelism), cmp.Or(r.CoolDown, under.CoolDown),
+	}
 }
 
 func (r Rule) apply(t *Terms) (err error) {
@@ -72,7 +89,21 @@ func (r Rule) apply(t *Terms) (err error) {
 	if r.MaxPower != "" && err == nil {
 		t.Limits.PowerW, err = ParsePower("max_power", r.MaxPower)
 	}
+	if err == nil {
+		t.Bounds, err = r.bounds()
+	}
 	return err
+}
+
+func (r Rule) bounds() (Bounds, error) {
+	coolDown, err := time.ParseDuration(cmp.Or(strings.ReplaceAll(r.CoolDown, " ", ""), "0"))
+	switch least, most := r.MinParallelism, r.MaxParallelism; {
+	case err != nil || coolDown < 0:
+		return Bounds{}, badinput.Errorf("cool_down is %.40q; give a duration such as 5m, or 0", r.CoolDown)
+	case least < 0 || most < 0 || most > 0 && least > most:
+		return Bounds{}, badinput.Errorf("min_parallelism is %d and max_parallelism %d; give them from 1 up, and the minimum no higher", least, most)
+	}
+	return Bounds{r.MinParallelism, r.MaxParallelism, coolDown}, nil
 }
 
 func parseShare(text string) (float64, error) {
@@ -137,11 +168,11 @@ func New(server Rule, patterns []string, entries []Rule) (*Rules, error) {
 		if slices.Index(patterns, pattern) < i {
 			return nil, badinput.Errorf("two job entries are named %q", pattern)
 		}
-		if err := entries[i].Check(); err != nil {
+		if err := entries[i].Over(server).Check(); err != nil {
 			return nil, fmt.Errorf("job %q: %w", pattern, err)
 		}
 	}
-	return &Rules{server: server.Over(Rule{Mode: Observe, Explore: "5%"}), patterns: patterns, entries: entries}, nil
+	return &Rules{server: server.Over(Rule{Mode: Observe, Explore: "5%", CoolDown: "5m"}), patterns: patterns, entries: entries}, nil
 }
 
 // With returns the configured rules under checked changes, which are by a job's

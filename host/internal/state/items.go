@@ -19,13 +19,14 @@ type Kind string
 // The kinds.
 const (
 	Models   Kind = "models"   // by job name
+	Capacity Kind = "capacity" // likewise
 	Policies Kind = "policies" // uploaded Wasm, by checksum
 	Changes  Kind = "changes"  // swaps and limits, as JSON
 )
 
 var (
-	kinds      = []Kind{Models, Policies, Changes}
-	extensions = map[Kind]string{Models: ".model", Policies: ".wasm", Changes: ".json"}
+	kinds      = []Kind{Models, Capacity, Policies, Changes}
+	extensions = map[Kind]string{Models: ".model", Capacity: ".model", Policies: ".wasm", Changes: ".json"}
 )
 
 const (

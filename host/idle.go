@@ -1,0 +1,36 @@
+package host
+
+import (
+	"slices"
+
+	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/host/internal/lineup"
+	"github.com/phost-project/phost/sdk"
+)
+
+const idleName = "idle"
+
+// idle changes nothing. It takes the hooks whose defaults a program has not compiled in,
+// so that a new hook breaks no program that names its own policies.
+type idle struct{}
+
+func (*idle) Clock(*sdk.ClockRequest) (sdk.Clocks, error)    { return sdk.Clocks{}, nil }
+func (*idle) Train(*sdk.TrainRequest) (sdk.Training, error)  { return sdk.Training{}, nil }
+func (*idle) Scale(r *sdk.ScaleRequest) (sdk.Scaling, error) { return r.Unchanged(), nil }
+
+// withDefaults completes a spec with the hooks, and who takes those that it leaves out.
+func withDefaults(spec lineup.Spec) lineup.Spec {
+	spec.Hooks = slices.Clone(servedHooks)
+	for i := range spec.Hooks {
+		hook, loader := &spec.Hooks[i], &spec.Loader
+		for _, name := range []*string{&hook.Paper, &hook.Uncovered} {
+			if loader.Ships(*name) || hook.Op == abi.Op_OP_PLACE { // a plan must be placed somehow
+				continue
+			}
+			if *name = idleName; !loader.Ships(idleName) {
+				loader.Shipped = append(slices.Clip(loader.Shipped), sdk.Define[idle](idleName))
+			}
+		}
+	}
+	return spec
+}

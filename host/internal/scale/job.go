@@ -1,0 +1,222 @@
+package scale
+
+import (
+	"fmt"
+	"hash/maphash"
+	"math"
+	"slices"
+	"sync"
+	"time"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/abi/engine"
+	"github.com/phost-project/phost/host/internal/outlook"
+	"github.com/phost-project/phost/host/internal/pipeline"
+	"github.com/phost-project/phost/host/internal/rollout"
+	"github.com/phost-project/phost/host/internal/scalemodel"
+	"github.com/phost-project/phost/host/internal/supervise"
+	"github.com/phost-project/phost/internal/badinput"
+)
+
+// A Job is one job's scaling. It is safe for concurrent use, and a report does not wait
+// for a decision.
+type Job struct {
+	station *pipeline.Station
+	model   *scalemodel.Model
+	rates   *outlook.Outlook
+	terms   func() rollout.Terms
+
+	deciding sync.Mutex // so that a repeat finds the first answer
+
+	mu       sync.Mutex
+	latest   *sample // reported, or nil
+	reported key
+	steady   bool
+	since    time.Duration // of the last rescale, or else of the first report
+	rescaled bool
+	decided  *decision // the latest, or nil
+}
+
+type decision struct {
+	key
+	after *sample // the report that it followed
+	pipeline.Decision
+	response *engine.DecideResponse
+}
+
+// A key tells a retry from a new request.
+type key struct{ batch, content uint64 }
+
+var hashSeed = maphash.MakeSeed()
+
+func keyOf(batch uint64, m proto.Message) key {
+	content, _ := proto.MarshalOptions{Deterministic: true}.Marshal(m) // only bad UTF-8 fails, which is refused later
+	return key{batch, maphash.Bytes(hashSeed, content)}
+}
+
+// NewJob joins a station opened with [Hook] to the job's models.
+func NewJob(station *pipeline.Station, model *scalemodel.Model, rates *outlook.Outlook, terms func() rollout.Terms) *Job {
+	return &Job{station: station, model: model, rates: rates, terms: terms}
+}
+
+// Report takes in how the job has fared. It says whether this was the last report again.
+func (j *Job) Report(load *engine.Load, batch uint64, now time.Duration) (repeated bool, err error) {
+	s, err := parseLoad(load, now)
+	if err != nil {
+		return false, err
+	}
+	k := keyOf(batch, load)
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	switch {
+	case j.latest == nil:
+		j.since = now
+	case k == j.reported:
+		return true, nil
+	case !slices.Equal(s.load.Parallelism, j.latest.load.Parallelism):
+		j.since, j.rescaled = now, true
+	}
+	s.complete(j.latest)
+	steady := j.model.Observe(now, s.flow, s.load)
+	j.latest, j.reported, j.steady = s, k, steady
+	j.rates.Observe(now, s.load.OfferedRate)
+
+	o := pipeline.Outcome{Batch: batch, Time: now, ChosenBy: supervise.Engine, LatencySeconds: s.load.LatencySeconds, Bytes: s.load.SizeVT()}
+	if d := j.decided; d != nil {
+		if o.Sequence = d.Sequence; !d.response.Observing && slices.Equal(d.Action.Scale.Parallelism, s.load.Parallelism) {
+			o.ChosenBy = d.ChosenBy
+		}
+	}
+	o.Detail = func() map[string]any {
+		all, _ := describe(s.flow, s.load)
+		all["steady"] = steady
+		return all
+	}
+	j.station.Report(o)
+	return false, nil
+}
+
+// Decide scales the job. The question brings the time, batch and features.
+func (j *Job) Decide(query *engine.ScaleQuery, q pipeline.Question) (*engine.DecideResponse, error) {
+	j.deciding.Lock()
+	defer j.deciding.Unlock()
+	terms, d := j.terms(), &decision{key: keyOf(q.Batch, query)}
+	j.mu.Lock()
+	last, held := j.decided, query.Held
+	r := &abi.ScaleRequest{Steady: j.steady, MaxLatencySeconds: terms.Limits.LatencySeconds}
+	if d.after = j.latest; d.after != nil {
+		r.StableSeconds = max(0, q.Time-j.since).Seconds()
+	}
+	if left := j.since + terms.CoolDown - q.Time; j.rescaled && left > 0 && terms.Acting {
+		held = fmt.Sprintf("the cool-down has %v to go", left.Round(time.Second))
+	}
+	j.mu.Unlock()
+	if last != nil && last.key == d.key && last.after == d.after {
+		return proto.CloneOf(last.response), nil
+	}
+	if len(held) > pipeline.MaxNameBytes {
+		return nil, badinput.Errorf("held has %d bytes; the limit is %d", len(held), pipeline.MaxNameBytes)
+	}
+	r.Held = held != ""
+	var err error
+	if q.Request, err = j.build(r, query, d.after, terms.Bounds); err != nil {
+		return nil, err
+	}
+
+	unchanged := func(why string) *abi.Reply {
+		return &abi.Reply{Scale: &abi.ScaleProposal{Parallelism: r.Load.Parallelism}, Reason: why}
+	}
+	var wanted []uint32
+	q.Observed, q.Fallback = !terms.Acting, func() *abi.Reply { return unchanged("the parallelism in force") }
+	q.Veto = func(proposal *abi.Reply) *abi.Reply {
+		if held == "" && proposal.Exploring && !math.IsInf(terms.Explore, 1) {
+			held = "a rescale has no price, so exploring by it needs an unlimited budget"
+		}
+		if held == "" || q.Observed || slices.Equal(proposal.Scale.Parallelism, r.Load.Parallelism) {
+			return nil
+		}
+		action := unchanged(fmt.Sprintf("not now, since %s; the policy says: %s", held, proposal.Reason))
+		wanted, action.Scale.SafeRate = proposal.Scale.Parallelism, proposal.Scale.SafeRate
+		return action
+	}
+	d.Decision = j.station.Decide(q)
+	d.response = respond(q, d.Decision, wanted)
+
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	j.decided = d
+	return proto.CloneOf(d.response), nil
+}
+
+// build finishes a request. S is the latest report, or nil.
+func (j *Job) build(r *abi.ScaleRequest, query *engine.ScaleQuery, s *sample, bounds rollout.Bounds) (_ *abi.Request, err error) {
+	switch reported := s; {
+	case query.Load != nil:
+		if s, err = parseLoad(query.Load, 0); err != nil {
+			return nil, err
+		}
+		s.complete(nil)
+		if reported == nil {
+			// A one-off case has no past, and is taken to have run like this for long.
+			r.Steady, r.StableSeconds = true, (24 * time.Hour).Seconds()
+		}
+	case s == nil:
+		return nil, badinput.Errorf("load is missing; give it, or report one first")
+	}
+	flow := s.within(bounds)
+	r.Load, r.Forecast, r.ForecastStepSeconds = s.load, query.Forecast, j.rates.Step().Seconds()
+	if len(r.Forecast) > maxForecast {
+		return nil, badinput.Errorf("the forecast has %d steps; the limit is %d", len(r.Forecast), maxForecast)
+	}
+	if err := checkRates("a forecast rate", r.Forecast); err != nil {
+		return nil, err
+	}
+	if r.Forecast == nil {
+		r.Forecast = j.rates.Forecast()[0]
+	}
+	if len(query.Capacity) == 0 {
+		r.Capacity, r.Extrapolated = j.model.Capacity(flow, r.MaxLatencySeconds)
+	} else {
+		r.Capacity, err = s.given(flow, query.Capacity)
+		r.Extrapolated = make([]bool, len(r.Capacity))
+	}
+	shape := &abi.Shape{Scale: flow}
+	return &abi.Request{ShapeId: pipeline.ShapeID(shape), Shape: shape, Scale: r}, err
+}
+
+// respond spells a decision out. Wanted is what the host held back, or nil.
+func respond(q pipeline.Question, d pipeline.Decision, wanted []uint32) *engine.DecideResponse {
+	flow, r := q.Request.Shape.Scale, q.Request.Scale
+	named := func(parallelism []uint32) map[string]uint32 {
+		m := make(map[string]uint32, len(parallelism))
+		for i, p := range parallelism {
+			m[flow.Operators[i].Name] = p
+		}
+		return m
+	}
+	s := &engine.Scaling{Parallelism: named(d.Action.Scale.Parallelism), Advice: named(wanted), SafeRate: d.Action.Scale.SafeRate}
+	if q.Observed {
+		s.Parallelism, s.Advice = nil, s.Parallelism
+	}
+	capacity, extrapolated := rows(flow, r.Capacity), rows(flow, r.Extrapolated)
+	for i, p := range r.Load.Parallelism {
+		if at := int(p) - 1; at < len(capacity[i]) && capacity[i][at] < math.Inf(1) && (s.Capacity == nil || capacity[i][at] < *s.Capacity) {
+			s.Capacity, s.Extrapolated = new(capacity[i][at]), extrapolated[i][at]
+		}
+	}
+	response := d.Response(q.Observed)
+	response.Hook = &engine.DecideResponse_Scale{Scale: s}
+	return response
+}
+
+// Latest returns the last answer, or nil. The caller must not change it.
+func (j *Job) Latest() *engine.DecideResponse {
+	j.mu.Lock()
+	defer j.mu.Unlock()
+	if j.decided == nil {
+		return nil
+	}
+	return j.decided.response
+}
