@@ -1,0 +1,118 @@
+package capacity
+
+import (
+	"cmp"
+	"math"
+	"slices"
+)
+
+// A sweep is the samples of one parallelism, each list in order of rate. A sample with no
+// rate is taken to have kept up.
+type sweep struct {
+	parallelism       int
+	keptUp, saturated []Sample
+}
+
+func sweepsOf(samples []Sample) (sweeps []sweep) {
+	short := 1 - shortfall(samples)
+	samples = slices.Clone(samples)
+	for i, s := range samples {
+		samples[i].Rate = cmp.Or(s.Rate, s.Throughput)
+	}
+	slices.SortFunc(samples, func(a, b Sample) int {
+		return cmp.Or(cmp.Compare(a.Parallelism, b.Parallelism), cmp.Compare(a.Rate, b.Rate),
+			cmp.Compare(b.Throughput, a.Throughput), cmp.Compare(a.LatencySeconds, b.LatencySeconds))
+	})
+	for len(samples) > 0 {
+		n := 1
+		for n < len(samples) && samples[n].Parallelism == samples[0].Parallelism {
+			n++
+		}
+		own := samples[:n]
+		knee := endOfBestRun(n, func(i int) bool { return own[i].Throughput >= short*own[i].Rate })
+		sweeps, samples = append(sweeps, sweep{own[0].Parallelism, own[:knee], own[knee:]}), samples[n:]
+	}
+	return sweeps
+}
+
+// shortfall is the share of its rate that a job may miss and still have kept up. Throughput
+// over the rate can only be noise, and so shows how much of that there is.
+func shortfall(samples []Sample) float64 {
+	var excesses []float64
+	for _, s := range samples {
+		if s.Rate > 0 && s.Throughput > s.Rate {
+			excesses = append(excesses, s.Throughput/s.Rate-1)
+		}
+	}
+	if len(excesses) < 3 {
+		return 0.02
+	}
+	return min(max(0.02, 4*quantile(excesses, 0.5)), 0.2)
+}
+
+// endOfBestRun returns the end of the run in which good items most outnumber the others, or
+// 0 if none is good. So a few odd items move no boundary, and bad ones may come first, as
+// where buffers fill slowly at a low rate.
+func endOfBestRun(n int, good func(i int) bool) (end int) {
+	best, score := 0, 0
+	for i := range n {
+		if !good(i) {
+			score = max(score-1, 0)
+		} else if score++; score > best {
+			best, end = score, i+1
+		}
+	}
+	return end
+}
+
+// ceilings returns the throughput at each parallelism that was saturated.
+func ceilings(sweeps []sweep) (points []Point) {
+	for _, w := range sweeps {
+		var throughputs []float64
+		for _, s := range w.saturated {
+			throughputs = append(throughputs, s.Throughput)
+		}
+		if throughputs != nil {
+			points = append(points, Point{w.parallelism, quantile(throughputs, 0.5)})
+		}
+	}
+	return points
+}
+
+// knees returns the rates at which the parallelisms reach one and the same latency: midway,
+// in logarithms, between that of a light load and the highest that they commonly reach.
+func knees(sweeps []sweep) (points []Point) {
+	var all, peaks []float64
+	curves := make([]curve, len(sweeps))
+	for i, w := range sweeps {
+		for _, s := range w.keptUp {
+			all, curves[i] = append(all, s.LatencySeconds), append(curves[i], knot{s.Rate, s.LatencySeconds})
+		}
+	}
+	if all == nil {
+		return nil
+	}
+	light := quantile(all, 0.1)
+	for _, c := range curves {
+		if n := len(c); n > 0 && c[n-1].latency > 2*light {
+			peaks = append(peaks, c[n-1].latency)
+		}
+	}
+	if peaks == nil {
+		return nil
+	}
+	level := math.Sqrt(light * quantile(peaks, 0.5))
+	for i, c := range curves {
+		if rate, crossed := c.crossing(level); crossed {
+			points = append(points, Point{sweeps[i].parallelism, rate})
+		}
+	}
+	return points
+}
+
+// quantile sorts x, which is not empty.
+func quantile(x []float64, q float64) float64 {
+	slices.Sort(x)
+	at := q * float64(len(x)-1)
+	return (x[int(at)] + x[int(math.Ceil(at))]) / 2
+}
