@@ -1,90 +1,216 @@
-// Package scalemodel learns, from a running job's reports, the highest rate that each of
-// its operators keeps up with at each parallelism.
+// Package scalemodel learns, from a running job's reports, the highest rate that each of its
+// operators keeps up with at each parallelism. That is the product of two things: the rate
+// that saturates the operator, and the share of it at which the job keeps its latency limit.
 package scalemodel
 
 import (
+	"context"
+	"log/slog"
+	"maps"
 	"math"
+	"slices"
 	"sync"
 	"time"
 
 	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/models/capacity"
 )
 
 // Options configure a Model.
 type Options struct {
 	// Inline trains within Observe, so that models appear at fixed stream times.
 	Inline bool
-	// Every is the stream time between trainings.
+	// Every is the least stream time between trainings of the latency model. What is known of
+	// saturation needs no training, and is always current.
 	Every time.Duration
+}
+
+// Operators that have left the job are forgotten once there are more than this in all.
+const maxOperators = 1000
+
+// knowledge is what outlives a model.
+type knowledge struct {
+	Reports uint64
+	// Clock counts the seconds learned from. Unlike stream time, it never starts again.
+	Clock     float64
+	Operators map[string]*operator
+	// Training is repeatable, so the latency model is kept as the lesson that it was given.
+	Latencies, Lesson latencies
 }
 
 // A Model is one job's. It is safe for concurrent use.
 type Model struct {
-	mu                sync.Mutex
-	perTask           map[string]float64
-	revision, batches uint64
+	options Options
+	ctx     context.Context // ends with Close
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+
+	mu       sync.Mutex
+	known    knowledge
+	watch    watch
+	latency  *capacity.Model // nil until a latency has been learned
+	shares   map[float64]float64
+	training bool
+	period   time.Duration // in which training was last considered
+
+	loaded, revision, resets uint64
 }
 
 // New returns a model that knows nothing.
-func New(Options) *Model { return &Model{perTask: map[string]float64{}} }
-
-// Observe takes a report, and says whether the job has settled.
-func (m *Model) Observe(_ time.Duration, flow *abi.Dataflow, load *abi.Load) (steady bool) {
-	m.mu.Lock()
-	defer m.mu.Unlock()
-	for i, op := range flow.Operators {
-		if x := load.OfferedRate / load.Busy[i] / float64(load.Parallelism[i]); x > 0 && x < 1e18 {
-			m.perTask[op.Name] = x
-		}
-	}
-	m.revision++
-	m.batches++
-	return true
+func New(o Options) *Model {
+	m := &Model{options: o, known: knowledge{Operators: map[string]*operator{}}}
+	m.ctx, m.cancel = context.WithCancel(context.Background())
+	return m
 }
 
-// Capacity returns the fields of that name in [abi.ScaleRequest].
-func (m *Model) Capacity(flow *abi.Dataflow, _ *float64) (capacity []float64, extrapolated []bool) {
+// Observe takes a report, which has an entry for each operator, and says whether the job is
+// past warm-up and catch-up. A saturated job is steady too.
+func (m *Model) Observe(now time.Duration, flow *abi.Dataflow, load *abi.Load) (steady bool) {
+	m.mu.Lock()
+	m.known.Reports++
+	m.revision++
+	state := m.watch.observe(now, load)
+	if state.warm {
+		m.learn(state, flow, load)
+	}
+	period := now.Truncate(m.options.Every)
+	due := period != m.period && !m.training && m.ctx.Err() == nil && m.known.Latencies.departsFrom(&m.known.Lesson)
+	lesson, resets := m.known.Latencies, m.resets
+	if m.period = period; due {
+		m.training = true
+		m.running.Add(1)
+	}
+	m.mu.Unlock()
+
+	switch {
+	case due && m.options.Inline:
+		m.teach(lesson, resets)
+	case due:
+		go m.teach(lesson, resets)
+	}
+	return state.warm && !state.catchingUp
+}
+
+// A warm job that is catching up runs flat out, which shows what saturates it. Only its
+// latency is misleading.
+func (m *Model) learn(s state, flow *abi.Dataflow, load *abi.Load) {
+	k := &m.known
+	k.Clock += s.seconds
+	bottleneck := make([]bool, len(flow.Operators))
+	if s.saturated {
+		bottleneck = m.watch.bottlenecks(flow)
+	}
+	if !(load.Throughput > 0) || !(m.watch.hottest() >= idle) && !slices.Contains(bottleneck, true) {
+		return
+	}
+	utilisation := 0.0
+	for i, stage := range flow.Operators {
+		op := k.Operators[stage.Name]
+		if op == nil {
+			op = &operator{Full: 1}
+			k.Operators[stage.Name] = op
+		}
+		rate := op.learn(reading{
+			parallelism: int(load.Parallelism[i]), seconds: s.seconds, clock: k.Clock, throughput: load.Throughput,
+			busy: either(load.Busy[i], load.Busiest[i]), busiest: either(load.Busiest[i], load.Busy[i]),
+			lately: m.watch.busiest[i], bottleneck: bottleneck[i],
+		})
+		if rate > 0 {
+			utilisation = max(utilisation, load.Throughput/rate)
+		}
+	}
+	if len(k.Operators) > max(maxOperators, len(flow.Operators)) {
+		maps.DeleteFunc(k.Operators, func(name string, _ *operator) bool {
+			return !slices.ContainsFunc(flow.Operators, func(s *abi.Stage) bool { return s.Name == name })
+		})
+	}
+	if s.calm {
+		k.Latencies.add(utilisation, load.LatencySeconds, s.seconds, k.Clock)
+	}
+}
+
+func (m *Model) teach(lesson latencies, resets uint64) {
+	defer m.running.Done()
+	latency, err := lesson.fit(m.ctx)
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	for _, op := range flow.Operators {
-		x, ok := m.perTask[op.Name]
-		if !ok {
-			x = math.NaN()
-		}
-		for p := range op.MaxParallelism {
-			capacity, extrapolated = append(capacity, x*float64(p+1)), append(extrapolated, true)
+	switch m.training = false; {
+	case m.ctx.Err() != nil || m.resets != resets:
+	case err != nil: // only what can be trained on is admitted, so this would be a fault of ours
+		slog.Error("training a latency model failed, so the last one stays in use", "error", err)
+	default:
+		m.known.Lesson, m.latency, m.shares = lesson, latency, nil
+		m.revision++
+	}
+}
+
+// Capacity returns the fields of those names in [abi.ScaleRequest]. It never waits for
+// training. A capacity of zero says that the limit was kept at no load seen.
+func (m *Model) Capacity(flow *abi.Dataflow, maxLatencySeconds *float64) (capacity []float64, extrapolated []bool) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	share, guessed := 1.0, maxLatencySeconds != nil && m.latency == nil
+	if maxLatencySeconds != nil && m.latency != nil {
+		share = m.share(*maxLatencySeconds)
+	}
+	for _, stage := range flow.Operators {
+		op := m.known.Operators[stage.Name]
+		rateAt := op.rates()
+		least, most := op.measured(share)
+		for p := 1; p <= int(stage.MaxParallelism); p++ {
+			capacity, extrapolated = append(capacity, share*rateAt(p)), append(extrapolated, guessed || p < least || p > most)
 		}
 	}
 	return capacity, extrapolated
 }
 
-// Save returns all that the model knows, for [Model.Load].
-func (m *Model) Save() []byte { return nil }
+// share is the highest utilisation that keeps a limit. The last answer is remembered.
+func (m *Model) share(limit float64) float64 {
+	share, ok := m.shares[limit]
+	if !ok {
+		share, _ = m.latency.MaxRate(1, limit)
+		m.shares = map[float64]float64{limit: share}
+	}
+	return share
+}
 
-// Load gives a new model what another saved.
-func (m *Model) Load([]byte) error { return nil }
-
-// Reset forgets everything.
+// Reset forgets what was learned, and the count of reports.
 func (m *Model) Reset() {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	clear(m.perTask)
-	m.revision, m.batches = m.revision+1, 0
+	m.known, m.latency, m.shares, m.loaded = knowledge{Operators: map[string]*operator{}}, nil, nil, 0
+	m.revision++
+	m.resets++
 }
 
-// Revision grows whenever there is something new to save.
+// Revision grows whenever there is something new to save. It starts at 0, and [Model.Load]
+// leaves it alone. Read it before [Model.Save].
 func (m *Model) Revision() uint64 {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	return m.revision
 }
 
-// Batches returns how many reports have been observed, and how many by this very model.
+// Batches returns how many reports have been observed, and how many of those by this very
+// model, since it was loaded or reset.
 func (m *Model) Batches() (all, own uint64) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
-	return m.batches, m.batches
+	return m.known.Reports, m.known.Reports - m.loaded
 }
 
 // Close stops any training and waits for it.
-func (m *Model) Close() {}
+func (m *Model) Close() {
+	m.mu.Lock()
+	m.cancel()
+	m.mu.Unlock()
+	m.running.Wait()
+}
+
+// either returns x, or if that is unknown, y.
+func either(x, y float64) float64 {
+	if math.IsNaN(x) {
+		return y
+	}
+	return x
+}

@@ -1,0 +1,160 @@
+package scalemodel
+
+import (
+	"cmp"
+	"math"
+	"slices"
+
+	"github.com/phost-project/phost/models/capacity"
+)
+
+const (
+	maxCells = 32
+	// A second counts by the cube of its utilisation, and a cell remembers about so many. That
+	// is six minutes at 70% and four hours at 20%, so a quiet night does not blur it.
+	memorySeconds = 120
+	// From this weight on, a cell is sure enough to show that the operator has changed: by a
+	// factor of changed.
+	sureSeconds, changed = 30, 1.25
+	// Busy time is not measured more finely.
+	leastBusy = 0.002
+	// Beyond the highest parallelism measured, the law is discounted by this power.
+	caution = 0.05
+)
+
+// An operator is what is known of the job's rate that saturates it.
+type operator struct {
+	// Full is its busy share when it holds the job back, which for a source can be well below 1.
+	Full  float64
+	Cells []cell // in order of parallelism
+}
+
+// A cell holds weighted means at one parallelism.
+type cell struct {
+	Parallelism               int
+	Weight                    float64
+	Throughput, Busy, Busiest float64
+	// Peak is the highest recent utilisation that there has been.
+	Peak float64
+	// Reference is the speed when it became sure or last changed, or zero.
+	Reference float64
+	Clock     float64 // when it last learned
+}
+
+// speed is the throughput that would keep the busiest task busy all the time.
+func (c cell) speed() float64 { return c.Throughput / c.Busiest }
+
+// A reading is a report's part about one operator.
+type reading struct {
+	parallelism                int
+	seconds, clock, throughput float64
+	busy, busiest, lately      float64 // lately is the recent mean of busiest
+	bottleneck                 bool
+}
+
+// learn returns the rate that saturates the operator as it runs now, or NaN.
+func (op *operator) learn(r reading) float64 {
+	switch {
+	case !math.IsNaN(r.busiest):
+		if r.bottleneck || r.lately > op.Full {
+			op.Full = max(r.lately, idle)
+		}
+	case r.bottleneck:
+		r.busy, r.busiest, r.lately = op.Full, op.Full, op.Full
+	default:
+		// All that this shows is that it can do at least so much.
+		if rate := op.rates()(r.parallelism); !(r.throughput > rate) {
+			return rate
+		}
+		r.busy, r.busiest, r.lately = op.Full, op.Full, op.Full
+	}
+	utilisation := max(r.lately, leastBusy) / op.Full
+	weight := r.seconds * utilisation * utilisation * utilisation
+	if weight == 0 || r.throughput < 1e-9 {
+		return math.NaN()
+	}
+	c := op.cell(r.parallelism)
+	c.Weight = c.Weight*math.Exp(-weight/memorySeconds) + weight
+	share := weight / c.Weight
+	c.Throughput += share * (r.throughput - c.Throughput)
+	c.Busy += share * (max(min(r.busy, r.busiest), leastBusy) - c.Busy)
+	c.Busiest += share * (max(r.busiest, leastBusy) - c.Busiest)
+	c.Peak, c.Clock = max(c.Peak, utilisation), r.clock
+	if c.Weight >= sureSeconds {
+		op.followChange(c)
+	}
+	return op.Full * c.speed()
+}
+
+func (op *operator) cell(parallelism int) *cell {
+	byParallelism := func(c cell, p int) int { return cmp.Compare(c.Parallelism, p) }
+	i, found := slices.BinarySearchFunc(op.Cells, parallelism, byParallelism)
+	if !found {
+		if len(op.Cells) == maxCells {
+			oldest := slices.MinFunc(op.Cells, func(a, b cell) int { return cmp.Compare(a.Clock, b.Clock) })
+			op.Cells = slices.DeleteFunc(op.Cells, func(c cell) bool { return c == oldest })
+			i, _ = slices.BinarySearchFunc(op.Cells, parallelism, byParallelism)
+		}
+		op.Cells = slices.Insert(op.Cells, i, cell{Parallelism: parallelism})
+	}
+	return &op.Cells[i]
+}
+
+// followChange takes an operator that has become faster or slower at one parallelism to be so
+// at all. Otherwise each stale one would cost a rescale to find that out.
+func (op *operator) followChange(c *cell) {
+	c.Reference = cmp.Or(c.Reference, c.speed())
+	factor := c.speed() / c.Reference
+	if factor < changed && factor > 1/changed {
+		return
+	}
+	for i := range op.Cells {
+		if other := &op.Cells[i]; other != c {
+			other.Throughput = min(max(other.Throughput*factor, 1e-9), 1e18)
+			other.Reference = min(other.Reference*factor, 1e21)
+		}
+	}
+	c.Reference = c.speed()
+}
+
+// rates returns the saturating rate by parallelism, which is NaN if nothing is known. The
+// operator may be nil.
+func (op *operator) rates() func(parallelism int) float64 {
+	if op == nil || len(op.Cells) == 0 {
+		return func(int) float64 { return math.NaN() }
+	}
+	// Fixed costs make an operator look weak where it was nearly idle.
+	enough := min(0.3, slices.MaxFunc(op.Cells, func(a, b cell) int { return cmp.Compare(a.Busiest, b.Busiest) }).Busiest/2)
+	var points []capacity.Point
+	for _, c := range op.Cells {
+		if c.Busiest < enough {
+			continue
+		}
+		if points == nil && c.Parallelism > 1 {
+			// A lone task has no skew. With this point, the gap between the busiest task and
+			// the mean becomes a hot key's share, which more tasks do not divide.
+			points = append(points, capacity.Point{Parallelism: 1, Rate: c.Throughput / c.Busy / float64(c.Parallelism)})
+		}
+		points = append(points, capacity.Point{Parallelism: c.Parallelism, Rate: c.speed()})
+	}
+	law, top := capacity.FitLaw(points), points[len(points)-1]
+	return func(p int) float64 {
+		rate := law.At(p)
+		if p > top.Parallelism && rate > top.Rate {
+			rate = top.Rate + (rate-top.Rate)*math.Pow(float64(top.Parallelism)/float64(p), caution)
+		}
+		return op.Full * rate
+	}
+}
+
+// measured returns the range of parallelisms that have run at about this utilisation or more.
+func (op *operator) measured(utilisation float64) (least, most int) {
+	if op != nil {
+		for _, c := range op.Cells {
+			if c.Peak >= flatOut*utilisation && utilisation > 0 {
+				least, most = cmp.Or(least, c.Parallelism), c.Parallelism
+			}
+		}
+	}
+	return least, most
+}

@@ -1,0 +1,162 @@
+package scalemodel
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/models/steady"
+)
+
+const (
+	// A longer silence is taken for a restart.
+	maxGap = 2 * time.Minute
+	// A job whose speed never settles is as warm as it will get after this.
+	maxWarmUp = 5 * time.Minute
+	// The detector gets the mean over at least this long, so that it behaves alike whatever
+	// the interval between reports.
+	detectorStep = 5 * time.Second
+	// Recent figures are averaged over about this many seconds, which spans a window's burst.
+	recentSeconds = 30
+
+	// Below this share of busy time, fixed costs hide what a tuple costs.
+	idle = 0.1
+	// From this one up, a task holds the job back.
+	flatOut = 0.9
+	// A backlog is worth the name from this many seconds of throughput.
+	behindSeconds = 2
+	// Rates within this factor of each other are equal.
+	slack = 1.02
+)
+
+// state is how a job stands at a report.
+type state struct {
+	seconds float64 // since the report before
+	warm    bool
+	// A saturated job cannot take in what arrives. One that is catching up has more than
+	// enough speed, and is working off a backlog. A calm one was neither at the last two reports.
+	saturated, catchingUp, calm bool
+}
+
+// A watch follows a job from its last rescale or restart.
+type watch struct {
+	parallelism []uint32
+	since, last time.Duration
+	warm, quiet bool
+
+	detector *steady.Detector
+	fed      time.Duration // when it last was
+	speed    struct{ tuples, work float64 }
+
+	// Recent means, or NaN.
+	offered, throughput   float64
+	busiest, backPressure []float64
+}
+
+func (w *watch) observe(now time.Duration, load *abi.Load) (s state) {
+	if math.IsNaN(load.Throughput) {
+		return s
+	}
+	stopped := load.Throughput == 0 && load.Backlog > 0 && !(highest(load.Busiest) > 0) && !(highest(load.Busy) > 0)
+	if w.detector == nil || stopped || now < w.last || now-w.last > maxGap || !slices.Equal(w.parallelism, load.Parallelism) {
+		// This report straddles the change.
+		unknown := slices.Repeat([]float64{math.NaN()}, len(load.Parallelism))
+		*w = watch{
+			parallelism: slices.Clone(load.Parallelism), since: now, last: now, fed: now,
+			detector: steady.New(steady.Options{Window: 3, Hold: 2}),
+			offered:  math.NaN(), throughput: math.NaN(), busiest: unknown, backPressure: slices.Clone(unknown),
+		}
+		return s
+	}
+	s.seconds, w.last = (now - w.last).Seconds(), now
+	weight := -math.Expm1(-s.seconds / recentSeconds)
+	follow := func(mean *float64, x float64) { *mean = either(*mean+weight*(x-*mean), x) }
+	follow(&w.offered, load.OfferedRate)
+	follow(&w.throughput, load.Throughput)
+	for i := range w.busiest {
+		follow(&w.busiest[i], either(load.Busiest[i], load.Busy[i]))
+		follow(&w.backPressure[i], load.BackPressure[i])
+	}
+
+	known, behind := !math.IsNaN(load.Backlog), load.Backlog > behindSeconds*load.Throughput
+	switch {
+	case known && !behind:
+	case w.offered > slack*w.throughput && load.OfferedRate > load.Throughput:
+		s.saturated = true
+	case behind:
+		// A backlog that stands while tasks have time to spare is only how the source counts.
+		s.catchingUp = load.Throughput > slack*load.OfferedRate || w.hottest() >= flatOut
+	default:
+		s.catchingUp = w.throughput > 1.1*w.offered
+	}
+	quiet := !s.saturated && !s.catchingUp
+	s.calm, w.quiet = quiet && w.quiet, quiet
+	if !w.warm {
+		w.warm = w.settle(now, load, quiet) || now-w.since >= maxWarmUp
+	}
+	s.warm = w.warm
+	return s
+}
+
+// settle follows the job's speed, which unlike its throughput does not depend on the input.
+func (w *watch) settle(now time.Duration, load *abi.Load, quiet bool) bool {
+	tuples, work := load.Throughput, either(highest(load.Busiest), highest(load.Busy))
+	if !(work >= idle) {
+		if work = 1; quiet {
+			tuples = 1 // nothing shows its speed, and nothing suffers from it
+		}
+	}
+	w.speed.tuples, w.speed.work = w.speed.tuples+tuples, w.speed.work+work
+	if now-w.fed < detectorStep {
+		return false
+	}
+	speed := w.speed.tuples / w.speed.work
+	w.fed, w.speed.tuples, w.speed.work = now, 0, 0
+	return w.detector.Add(speed)
+}
+
+func (w *watch) hottest() float64 { return highest(w.busiest) }
+
+// highest skips what is unknown, and is NaN if all is.
+func highest(values []float64) float64 {
+	most := math.NaN()
+	for _, x := range values {
+		if x > most || math.IsNaN(most) {
+			most = x
+		}
+	}
+	return most
+}
+
+// bottlenecks marks the operators that hold a saturated job back.
+func (w *watch) bottlenecks(flow *abi.Dataflow) []bool {
+	marked := make([]bool, len(flow.Operators))
+	if most := w.hottest(); most >= flatOut {
+		marked[slices.Index(w.busiest, most)] = true
+		return marked
+	}
+	// Busy time misses it, as for a source's fetching. It has input waiting, and does not wait
+	// for room itself. If it hardly works either, the job is stuck on something outside.
+	const pressed = 0.1
+	fed, pressing := make([]bool, len(marked)), make([]bool, len(marked))
+	for _, e := range flow.Edges {
+		fed[e.To], pressing[e.To] = true, pressing[e.To] || w.backPressure[e.From] >= pressed
+	}
+	unmeasured, busiest := false, -1
+	for i, busy := range w.busiest {
+		switch waiting := !fed[i] || pressing[i]; {
+		case w.backPressure[i] >= pressed:
+		case math.IsNaN(busy):
+			if waiting || math.IsNaN(highest(w.backPressure)) {
+				marked[i], unmeasured = true, true
+			}
+		case waiting && busy >= 2*idle && (busiest < 0 || busy > w.busiest[busiest]):
+			busiest = i
+		}
+	}
+	if !unmeasured && busiest >= 0 {
+		marked[busiest] = true
+	}
+	return marked
+}
