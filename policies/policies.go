@@ -11,6 +11,7 @@ import (
 	"github.com/phost-project/phost/policies/ds2"
 	"github.com/phost-project/phost/policies/dyno"
 	"github.com/phost-project/phost/policies/equilibria"
+	"github.com/phost-project/phost/policies/extratree"
 	"github.com/phost-project/phost/policies/finestream"
 	"github.com/phost-project/phost/policies/fixed"
 	maxclocks "github.com/phost-project/phost/policies/max-clocks"
@@ -29,6 +30,7 @@ func Shipped() []sdk.Definition {
 		sdk.Define[driver.Policy]("driver"),
 		sdk.Define[maxclocks.Policy]("max-clocks"),
 		sdk.Define[alwaystrain.Policy]("always-train"),
+		sdk.Define[extratree.Policy]("extratree"),
 		sdk.Define[fixed.Policy]("fixed"),
 		sdk.Define[threshold.Policy]("threshold"),
 		sdk.Define[ds2.Policy]("ds2"),
