@@ -10,16 +10,19 @@ const (
 	shortCycle = 64
 	// cyclesBack is the most earlier cycles that a forecast draws on.
 	cyclesBack = 10
+	// chance, divided by a series' length, is more of its changes than the best
+	// of many periods would explain by luck. Changes that overlap are luckier.
+	chance = 25
 )
 
 // findCycles returns the short and the long period, in steps, at which the
-// series' changes repeat best, or 0 for one that it is too short to have. The
+// series' changes repeat best, or 0 for one that does not stand out. The
 // long one is judged by changes over several steps, where noise hides less.
 func findCycles(s series, horizon int) [2]int {
 	span := min(max(horizon, 5), shortCycle/2)
 	return [2]int{
-		bestPeriod(changes(s, 1), 2, shortCycle),
-		bestPeriod(changes(s, span), shortCycle+1, len(s)),
+		bestPeriod(changes(s, 1), 2, shortCycle, chance),
+		bestPeriod(changes(s, span), shortCycle+1, len(s), chance*float64(1+span)/2),
 	}
 }
 
@@ -35,7 +38,7 @@ func changes(s series, span int) []float64 {
 		return nil
 	}
 	slices.Sort(known)
-	low, usual, high := known[len(known)/20], middle(known), known[len(known)-1-len(known)/20]
+	low, usual, high := known[len(known)/100], middle(known), known[len(known)-1-len(known)/100]
 	if low == high {
 		low, high = known[0], known[len(known)-1]
 	}
@@ -49,13 +52,14 @@ func changes(s series, span int) []float64 {
 }
 
 // bestPeriod returns the period whose earlier cycles, averaged, would explain
-// the most of x. That favours a period over its multiples, which have fewer.
-func bestPeriod(x []float64, shortest, longest int) (best int) {
+// the most of x, if that is over least/len(x). This favours a period over its
+// multiples, which have fewer cycles.
+func bestPeriod(x []float64, shortest, longest int, least float64) (best int) {
 	correlation := make([]float64, min(len(x)/2, longest*cyclesBack)+1)
 	for lag := range correlation {
 		correlation[lag] = dot(x[lag:], x) / float64(len(x)-lag)
 	}
-	most := chance / float64(len(x))
+	most := least / float64(len(x))
 	for period := shortest; period <= longest && period < len(correlation); period++ {
 		var sum, k float64
 		for lag := period; lag < len(correlation) && k < cyclesBack; lag += period {
@@ -126,5 +130,3 @@ func middle(sorted []float64) float64 {
 	}
 	return (sorted[(n-1)/2] + sorted[n/2]) / 2
 }
-
-var chance = 0.0

@@ -9,6 +9,7 @@ const (
 	toRecentMedian = iota
 	toLongMedian
 	toPrevious
+	lastChange
 	asShortCycle // three columns, from repeat
 	_
 	_
@@ -55,6 +56,7 @@ func (d describer) describe(rows []float64, v view, t int, steps []int) []float6
 	row[toRecentMedian] = s.medianOf(t, 7) - last
 	row[toLongMedian] = s.medianOf(t, 31) - last
 	row[toPrevious] = s.at(t-1) - last
+	row[lastChange] = -row[toPrevious]
 	row[toSecondPrevious] = s.at(t-2) - last
 	row[toThirdPrevious] = s.at(t-3) - last
 	row[ownImpact] = v.impact(s, t, d.Options)

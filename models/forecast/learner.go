@@ -7,17 +7,16 @@ import (
 	"github.com/phost-project/phost/models"
 )
 
-var (
-	maxSamples       = 8000
+const (
+	// aimSamples bounds a fit's cost: a long history gives fewer samples a point.
+	aimSamples       = 8000
+	samplesPerPoint  = 5
 	minWindowSamples = 300
-	stepsPerOrigin   = 5
-	heldBlock        = 8
-	heldEvery        = 3
-	nTrees           = 30
-	depth            = 3
-	minLeaf          = 20
-	rate             = 0.2
+	// One run of points in so many is kept for the network.
+	heldEvery = 3
 )
+
+var boosting = models.Options{Loss: models.AbsoluteLoss, Trees: 30, Depth: 3, MinLeafRows: 20, LearningRate: 0.2}
 
 // A learner forecasts the changes of one series.
 type learner struct {
@@ -25,7 +24,7 @@ type learner struct {
 	windows     []*models.Ensemble // oldest first
 	weights     []float64
 	network     *network
-	nonNegative bool // no value of the history was
+	nonNegative bool // as all of the history was
 }
 
 // samples are rows of features, in order of time, and the change after each.
@@ -56,10 +55,10 @@ func learn(ctx context.Context, v view, o Options) (*learner, error) {
 	l.weights = decayWeights(min(o.Windows, max(1, n/minWindowSamples)), o.Decay)
 	for q := range l.weights {
 		from, to := q*n/len(l.weights), (q+1)*n/len(l.weights)
-		trees, err := boost(ctx, models.Dataset{
+		trees, err := models.Train(ctx, models.Dataset{
 			X: models.Matrix{Values: forTrees.rows[from*l.columns : to*l.columns], Columns: l.columns},
 			Y: forTrees.changes[from:to],
-		})
+		}, boosting)
 		if err != nil {
 			return nil, err
 		}
@@ -70,19 +69,20 @@ func learn(ctx context.Context, v view, o Options) (*learner, error) {
 	return l, err
 }
 
-func boost(ctx context.Context, d models.Dataset) (*models.Ensemble, error) {
-	return models.Train(ctx, d, models.Options{Loss: models.AbsoluteLoss, Trees: nTrees, Depth: depth, MinLeafRows: minLeaf, LearningRate: rate})
-}
-
 // sample draws pairs of a point and a number of steps ahead. Some runs of points
 // are kept from the trees, since the network would trust what they had seen.
 func (l *learner) sample(v view, rng *rand.Rand) (forTrees, forNetwork samples) {
 	s := v.own
-	draws := min(stepsPerOrigin, max(1, (maxSamples+len(s)/2)/len(s)), l.Horizon)
+	draws := min(samplesPerPoint, max(1, (aimSamples+len(s)/2)/len(s)), l.Horizon)
 	var steps []int
+	// Neighbouring points share their futures, so the runs are as long as can be spared.
+	run, held := min(max(len(s)/24, 6), 32), 0
 	for t := 1; t < len(s)-1; t++ {
 		to := &forTrees
-		if (len(s)-2-t)/heldBlock%heldEvery == 1 {
+		if t%(run*heldEvery) == 0 {
+			held = rng.IntN(heldEvery) // a fixed place could fall in step with a cycle
+		}
+		if t/run%heldEvery == held {
 			to = &forNetwork
 		}
 		steps = steps[:0]

@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"slices"
 
 	"github.com/phost-project/phost/models"
 )
@@ -11,20 +12,23 @@ import (
 const (
 	hiddenUnits = 6
 	maxInputs   = maxWindows + guesses + 1
-	batchSize   = 32
-)
+	// mostWeight lets a forecast count in full while its sigmoid still has a slope.
+	mostWeight = 1.2
 
-var (
-	batches = 500
-	epochs  = 12
-	netRate = 0.02
-	shrink  = 0.01
-	shrinkN = 10.0
-	start   = 0.5
+	// At first the windows together have this much weight, and each guess that.
+	windowsStart = 0.3
+	guessStart   = 0.02
+
+	batchSize    = 32
+	maxBatches   = 500
+	maxEpochs    = 12
+	learningRate = 0.1
+	// stiffness is how many samples' worth of evidence holds a weight at its start.
+	stiffness = 3.0
 )
 
 // A network fuses forecasts of a change. Its inputs are those forecasts and then
-// one number of context. One hidden layer gives each forecast a weight, and the
+// 1 over the steps ahead. One hidden layer gives each forecast a weight, and the
 // output is their weighted sum: so it scales with them, even beyond all that
 // training saw, and is no change if none of them is.
 type network struct {
@@ -35,10 +39,11 @@ type network struct {
 	weights []float64
 }
 
-// A pass holds the layers of one evaluation. Each ends in a 1, for the biases.
+// A pass holds the layers of one evaluation. The first two end in a 1, for the biases.
 type pass struct {
 	input  [maxInputs + 1]float64
 	hidden [hiddenUnits + 1]float64
+	shares [maxInputs]float64
 }
 
 func (n *network) intoHidden(w []float64, unit int) []float64 {
@@ -62,7 +67,8 @@ func (n *network) forward(p *pass, in []float64) (change float64) {
 	}
 	p.hidden[hiddenUnits] = 1
 	for i, forecast := range in[:n.forecasts] {
-		change += forecast * dot(n.intoOutput(n.weights, i), p.hidden[:])
+		p.shares[i] = 1 / (1 + math.Exp(-dot(n.intoOutput(n.weights, i), p.hidden[:])))
+		change += forecast * mostWeight * p.shares[i]
 	}
 	return change
 }
@@ -71,8 +77,9 @@ func (n *network) forward(p *pass, in []float64) (change float64) {
 func (n *network) backward(gradient []float64, p *pass, in []float64, scale float64) {
 	var toHidden [hiddenUnits + 1]float64
 	for i, forecast := range in[:n.forecasts] {
-		addScaled(n.intoOutput(gradient, i), p.hidden[:], scale*forecast)
-		addScaled(toHidden[:], n.intoOutput(n.weights, i), scale*forecast)
+		slope := scale * forecast * mostWeight * p.shares[i] * (1 - p.shares[i])
+		addScaled(n.intoOutput(gradient, i), p.hidden[:], slope)
+		addScaled(toHidden[:], n.intoOutput(n.weights, i), slope)
 	}
 	for h := range hiddenUnits {
 		flatness := 1 - math.Abs(p.hidden[h])
@@ -86,14 +93,18 @@ func addScaled(to, from []float64, scale float64) {
 	}
 }
 
-// newNetwork starts as the sum of the first forecasts under the given weights.
+// newNetwork starts with the first forecasts weighted in the given proportions.
 func newNetwork(forecasts int, first []float64, unit float64, rng *rand.Rand) *network {
 	n := &network{forecasts, unit, make([]float64, hiddenUnits*(forecasts+2)+forecasts*(hiddenUnits+1))}
 	for i := range hiddenUnits * (forecasts + 2) {
 		n.weights[i] = rng.Float64() - 0.5
 	}
-	for i, weight := range first {
-		n.intoOutput(n.weights, i)[hiddenUnits] = weight * start
+	for i := range forecasts {
+		weight := guessStart
+		if i < len(first) {
+			weight = first[i] * windowsStart
+		}
+		n.intoOutput(n.weights, i)[hiddenUnits] = math.Log(weight / (mostWeight - weight))
 	}
 	return n
 }
@@ -101,16 +112,19 @@ func newNetwork(forecasts int, first []float64, unit float64, rng *rand.Rand) *n
 // trainNetwork lowers the absolute error with Adam, at a falling rate. Weights
 // are drawn back to their start, the more so the fewer the samples.
 func trainNetwork(ctx context.Context, in models.Matrix, changes, decayWeights []float64, rng *rand.Rand) (*network, error) {
-	unit := 0.0
-	for _, change := range changes {
+	// Errors grow about as the root of the step. Dividing by it lets near steps count.
+	emphasis := func(r int) float64 { return math.Sqrt(in.Values[(r+1)*in.Columns-1]) }
+	var unit, meanEmphasis float64
+	for r, change := range changes {
 		unit += math.Abs(change) / float64(len(changes))
+		meanEmphasis += emphasis(r) / float64(len(changes))
 	}
 	n := newNetwork(in.Columns-1, decayWeights, max(unit, 1/maxValue), rng)
 	size := len(n.weights)
-	initial := append([]float64(nil), n.weights...)
+	initial := slices.Clone(n.weights)
 	gradient, mean, square := make([]float64, size), make([]float64, size), make([]float64, size)
-	pull := shrink + shrinkN/float64(len(changes))
-	rounds := min(batches, epochs*len(changes)/batchSize)
+	pull := stiffness / float64(len(changes))
+	rounds := min(maxBatches, maxEpochs*len(changes)/batchSize)
 	meanBias, squareBias := 1.0, 1.0
 	var p pass
 	for round := range rounds {
@@ -120,15 +134,15 @@ func trainNetwork(ctx context.Context, in models.Matrix, changes, decayWeights [
 		for i := range gradient {
 			gradient[i] = pull * (n.weights[i] - initial[i])
 		}
-		clear(gradient[:hiddenUnits*(n.forecasts+2)])
+		clear(gradient[:hiddenUnits*(n.forecasts+2)]) // the hidden layer is free
 		for range batchSize {
 			r := rng.IntN(len(changes))
 			row := in.Values[r*in.Columns:][:in.Columns]
 			// The error's sign, softened near 0 so that a perfect fit stays put.
 			sign := squash(20 * (n.forward(&p, row) - changes[r]) / n.unit)
-			n.backward(gradient, &p, row, sign/n.unit/batchSize)
+			n.backward(gradient, &p, row, sign*emphasis(r)/meanEmphasis/n.unit/batchSize)
 		}
-		rate := netRate * (1 - float64(round)/float64(rounds))
+		rate := learningRate * (1 - float64(round)/float64(rounds))
 		meanBias, squareBias = meanBias*0.9, squareBias*0.99
 		for i, g := range gradient {
 			mean[i] += 0.1 * (g - mean[i])
