@@ -1,0 +1,116 @@
+package dataset
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"io"
+	"maps"
+	"math"
+	"os"
+	"slices"
+
+	"github.com/phost-project/phost/host/internal/record"
+	"github.com/phost-project/phost/internal/badinput"
+	"github.com/phost-project/phost/internal/strict"
+)
+
+// A sampler turns the outcomes of one hook into rows. Each has the labels, then the
+// numbers, of which the last is the default target.
+type sampler struct {
+	labels, numbers []string
+	// start returns what is shown each of the hook's decisions, in order.
+	start func(add func(labels []string, numbers ...float64)) func(record.Decision) error
+}
+
+var samplers = map[string]sampler{"place": placeSampler}
+
+const defaultHook = "place"
+
+func isRecord(path string) bool {
+	const magic = "SQLite format 3\x00"
+	if info, err := os.Stat(path); path == "-" || err != nil || !info.Mode().IsRegular() {
+		return false // a pipe can be read only once
+	}
+	file, err := os.Open(path)
+	if err != nil {
+		return false
+	}
+	defer file.Close()
+	head, _ := io.ReadAll(io.LimitReader(file, int64(len(magic))))
+	return string(head) == magic
+}
+
+func readRecord(ctx context.Context, s *Set, path string, o Options) (target *column, features []*column, err error) {
+	hook := cmp.Or(o.Hook, defaultHook)
+	from, known := samplers[hook]
+	if !known {
+		return nil, nil, strict.Unknown("hook", hook, slices.Collect(maps.Keys(samplers)))
+	}
+	if len(o.Map) > 0 || len(o.Categorical) > 0 {
+		return nil, nil, badinput.Errorf("--map and --categorical are for tables, and %s is a record", path)
+	}
+	o.Target = cmp.Or(o.Target, from.numbers[len(from.numbers)-1])
+	if !slices.Contains(from.numbers, o.Target) {
+		return nil, nil, strict.Unknown("target", o.Target, from.numbers)
+	}
+	names := slices.Concat(from.labels, from.numbers)
+	for _, name := range o.Ignore {
+		if !slices.Contains(names, name) {
+			return nil, nil, strict.Unknown("column", name, names)
+		}
+	}
+	columns, err := from.read(ctx, s, path, hook)
+	if err != nil {
+		return nil, nil, err
+	}
+	for i, c := range columns {
+		if c.name = names[i]; c.name == o.Target {
+			target = c
+		} else if !slices.Contains(o.Ignore, c.name) {
+			features = append(features, c)
+		}
+	}
+	if len(target.values) == 0 {
+		return nil, nil, badinput.Errorf("%s: no outcome of the %s hook gives a sample", path, hook)
+	}
+	return target, features, nil
+}
+
+func (from sampler) read(ctx context.Context, s *Set, path, hook string) (columns []*column, err error) {
+	r, err := record.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer r.Close()
+	for range from.labels {
+		columns = append(columns, &column{kind: labels})
+	}
+	for range from.numbers {
+		columns = append(columns, &column{kind: numbers})
+	}
+	show := from.start(func(labels []string, numbers ...float64) {
+		for i, c := range columns {
+			value := math.NaN()
+			if i >= len(labels) {
+				value = numbers[i-len(labels)]
+			} else if labels[i] != "" {
+				value = c.code(labels[i])
+			}
+			c.values = append(c.values, value)
+		}
+	})
+	for d, err := range r.Decisions() {
+		if err == nil && d.Hook == hook {
+			err = r.Damaged(show(d))
+		}
+		if len(columns[0].values) > maxRows {
+			err = errors.Join(err, badinput.Errorf("%s: has over %d samples", path, maxRows))
+		}
+		if err := cmp.Or(err, context.Cause(ctx)); err != nil {
+			return nil, err
+		}
+	}
+	s.Emulated, err = r.Emulated()
+	return columns, err
+}

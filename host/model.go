@@ -1,0 +1,210 @@
+package host
+
+import (
+	"context"
+	"fmt"
+	"io"
+	"log/slog"
+	"os"
+	"runtime"
+	"slices"
+
+	"github.com/phost-project/phost/host/internal/dataset"
+	"github.com/phost-project/phost/host/internal/modelfile"
+	"github.com/phost-project/phost/internal/badinput"
+	"github.com/phost-project/phost/internal/outfile"
+	"github.com/phost-project/phost/internal/strict"
+	"github.com/phost-project/phost/internal/table"
+	"github.com/phost-project/phost/internal/textfile"
+	"github.com/phost-project/phost/models"
+)
+
+// ModelConfig holds the flags of `phost model train`, `predict`, `eval` and `export`.
+// Each reads those that it has.
+type ModelConfig struct {
+	Data, Model, Output string
+	Target, Hook        string
+	Ignore, Categorical []string
+	Map                 map[string]string
+	// Learner's Threads may be 0, for all cores.
+	Learner models.Options
+
+	// Kinds are those to compare, or else empty for all.
+	Kinds       []string
+	Folds       int
+	TimeOrdered bool
+
+	Stdin  io.Reader
+	Stdout io.Writer
+	Log    *slog.Logger
+}
+
+// A ModelColumn is one of a model's inputs.
+type ModelColumn struct {
+	Name string `json:"name"`
+	// Categories is 0 for a column of numbers.
+	Categories int `json:"categories,omitempty"`
+}
+
+// ModelData is what a learner was given.
+type ModelData struct {
+	Target   string        `json:"target"`
+	Rows     int           `json:"rows"`
+	Columns  []ModelColumn `json:"columns"`
+	Emulated bool          `json:"emulated"`
+}
+
+// A SavedModel is a file that was written.
+type SavedModel struct {
+	Path  string `json:"path"`
+	Trees int    `json:"trees"`
+	Bytes int    `json:"bytes"`
+}
+
+// A TrainedModel is the result of TrainModel.
+type TrainedModel struct {
+	SavedModel
+	Kind models.Kind `json:"kind"`
+	ModelData
+}
+
+// TrainModel trains on a table or record, and writes the model to c.Output.
+func TrainModel(ctx context.Context, c ModelConfig) (*TrainedModel, error) {
+	options, err := c.learner(c.Learner.Kind)
+	if err != nil {
+		return nil, err
+	}
+	out, err := c.create(c.Data)
+	if err != nil {
+		return nil, err
+	}
+	defer out.Discard()
+	set, data, err := c.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	trees, err := models.Train(ctx, set.Dataset, options)
+	if err != nil {
+		return nil, learnerError(ctx, err)
+	}
+	m := modelfile.New(trees, set.Target, set.Columns)
+	content, err := m.MarshalBinary()
+	if err != nil {
+		return nil, badinput.Mark(err)
+	}
+	saved, err := c.commit(out, m, content)
+	return &TrainedModel{saved, trees.Kind(), data}, err
+}
+
+// Predictions has a number for each row of a table.
+type Predictions struct {
+	Predictions []float64 `json:"predictions"`
+}
+
+// PredictTable runs any model file on a table.
+func PredictTable(ctx context.Context, c ModelConfig) (*Predictions, error) {
+	if c.Model == "-" && c.Data == "-" {
+		return nil, badinput.Errorf("standard input can be the model or the table, but not both")
+	}
+	m, err := modelfile.Open(c.Model, c.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	c.warn(c.Model, m.Notes)
+	predictions, notes, err := dataset.Predict(ctx, m, c.Data, table.Options{Map: c.Map, Stdin: c.Stdin}, c.Ignore)
+	if err != nil {
+		return nil, err
+	}
+	c.warn(c.Data, notes)
+	return &Predictions{predictions}, nil
+}
+
+// ExportModel writes one of phost's models to c.Output, as LightGBM's text.
+func ExportModel(c ModelConfig) (*SavedModel, error) {
+	out, err := c.create(c.Model)
+	if err != nil {
+		return nil, err
+	}
+	defer out.Discard()
+	m, err := modelfile.Open(c.Model, c.Stdin)
+	if err != nil {
+		return nil, err
+	}
+	text, err := m.LightGBMText()
+	if err != nil {
+		return nil, badinput.Errorf("%s: %w", textfile.Name(c.Model), err)
+	}
+	saved, err := c.commit(out, m, text)
+	return &saved, err
+}
+
+// create starts the output before the work, so that a bad path costs none.
+func (c ModelConfig) create(input string) (*outfile.File, error) {
+	if c.Output == "" {
+		return nil, badinput.Errorf("the output's name is empty")
+	}
+	if input == "-" {
+		input = os.Stdin.Name() // the shell may have opened the output as that
+	}
+	if err := outfile.CheckApart(c.Output, input); err != nil {
+		return nil, err
+	}
+	return outfile.Create(c.Output, c.Stdout)
+}
+
+func (c ModelConfig) commit(out *outfile.File, m *modelfile.Model, content []byte) (SavedModel, error) {
+	_, _ = out.Write(content) // Commit reports a failure
+	return SavedModel{c.Output, m.Size().Trees, len(content)}, out.Commit()
+}
+
+func (c ModelConfig) read(ctx context.Context) (*dataset.Set, ModelData, error) {
+	set, err := dataset.Read(ctx, c.Data, dataset.Options{
+		Options: table.Options{Map: c.Map, Stdin: c.Stdin},
+		Target:  c.Target, Ignore: c.Ignore, Categorical: c.Categorical, Hook: c.Hook,
+	})
+	if err != nil {
+		return nil, ModelData{}, err
+	}
+	c.warn(c.Data, set.Notes)
+	data := ModelData{Target: set.Target, Rows: len(set.Y), Emulated: set.Emulated}
+	for _, column := range set.Columns {
+		data.Columns = append(data.Columns, ModelColumn{column.Name, len(column.Labels)})
+	}
+	return set, data, nil
+}
+
+func (c ModelConfig) warn(path string, notes []string) {
+	for _, note := range notes {
+		if c.Log != nil {
+			c.Log.Warn(fmt.Sprintf("%s: %s", textfile.Name(path), note))
+		}
+	}
+}
+
+// ModelKinds lists the learners.
+func ModelKinds() (names []string) {
+	for _, kind := range models.Kinds() {
+		names = append(names, string(kind))
+	}
+	return names
+}
+
+func (c ModelConfig) learner(kind models.Kind) (models.Options, error) {
+	o := c.Learner
+	if o.Kind = kind; kind != "" && !slices.Contains(models.Kinds(), kind) {
+		return o, strict.Unknown("kind", string(kind), ModelKinds())
+	}
+	if o.Threads == 0 {
+		o.Threads = runtime.GOMAXPROCS(0)
+	}
+	return o, nil
+}
+
+// learnerError marks an error from package models, which is about the data or the
+// options unless ctx has ended.
+func learnerError(ctx context.Context, err error) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return badinput.Mark(err)
+}
