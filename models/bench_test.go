@@ -2,6 +2,7 @@ package models
 
 import (
 	"fmt"
+	"math"
 	"testing"
 )
 
@@ -38,5 +39,39 @@ func BenchmarkPredict(b *testing.B) {
 				b.ReportMetric(float64(b.Elapsed())/float64(b.N*rows), "ns/row")
 			})
 		}
+	}
+}
+
+// smoothTable is Friedman's first function, of six numeric columns.
+func smoothTable(seed uint64, rows int) Dataset {
+	rng := newRand(seed, 0)
+	d := Dataset{X: Matrix{Columns: 6}}
+	for range rows {
+		var x [6]float64
+		for i := range x {
+			x[i] = rng.Float64()
+		}
+		d.X.Values = append(d.X.Values, x[:]...)
+		d.Y = append(d.Y, 10*math.Sin(math.Pi*x[0]*x[1])+20*(x[2]-0.5)*(x[2]-0.5)+10*x[3]+5*x[4]+rng.NormFloat64())
+	}
+	return d
+}
+
+func BenchmarkLearners(b *testing.B) {
+	d, fresh := smoothTable(1, 20000), smoothTable(2, 10000)
+	for _, kind := range Kinds() {
+		for _, threads := range []int{1, 2} {
+			b.Run(fmt.Sprintf("%s/train/threads=%d", kind, threads), func(b *testing.B) {
+				for b.Loop() {
+					mustTrain(b, d, Options{Kind: kind, Threads: threads})
+				}
+			})
+		}
+		b.Run(fmt.Sprintf("%s/predict", kind), func(b *testing.B) {
+			e := mustTrain(b, d, Options{Kind: kind})
+			for b.Loop() {
+				e.Predict(fresh.Y, fresh.X)
+			}
+		})
 	}
 }

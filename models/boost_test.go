@@ -6,7 +6,6 @@ import (
 	"math"
 	"reflect"
 	"slices"
-	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -50,8 +49,10 @@ func TestWhereOneSplitSendsEachValue(t *testing.T) {
 		{"no category is known", true, values{nan, nan}, values{2, 4}, values{nan, 1}, values{3, 3}},
 	} {
 		t.Run(c.name, func(t *testing.T) {
-			e := mustTrain(t, Dataset{column(c.x...), c.y, []bool{c.categorical}}, oneSplit)
-			wantPredictions(t, e, column(c.ask...), c.want...)
+			for _, o := range []Options{oneSplit, exactFit} { // each grower
+				e := mustTrain(t, Dataset{column(c.x...), c.y, []bool{c.categorical}}, o)
+				wantPredictions(t, e, column(c.ask...), c.want...)
+			}
 		})
 	}
 }
@@ -63,9 +64,13 @@ func TestBinsThatANodeNeverSaw(t *testing.T) {
 		Y: []float64{0, 8, 8, 99, 99, 99, 99, 99, 99},
 	}
 	ask := Matrix{[]float64{0, 1, 0, 2, 0, 3, 0, 4, 0, nan}, 2}
-	wantPredictions(t, mustTrain(t, d, exactFit), ask, 0, 0, 8, 8, 8)
-	d.Categorical = []bool{false, true}
-	wantPredictions(t, mustTrain(t, d, exactFit), ask, 8, 8, 8, 8, 8)
+	o := exactFit
+	for _, o.Depth = range []int{8, 9} { // each grower
+		d.Categorical = nil
+		wantPredictions(t, mustTrain(t, d, o), ask, 0, 0, 8, 8, 8)
+		d.Categorical = []bool{false, true}
+		wantPredictions(t, mustTrain(t, d, o), ask, 8, 8, 8, 8, 8)
+	}
 }
 
 func TestCategoriesBeyondTheBinsGoWithMissing(t *testing.T) {
@@ -190,9 +195,8 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 	x, y, categorical := column(1, 2), []float64{1, 2}, []bool{true}
 	refused := func(d Dataset, o Options, want string) {
 		t.Helper()
-		if _, err := Train(t.Context(), d, o); err == nil || !strings.Contains(err.Error(), want) {
-			t.Errorf("the error is %v, want one with %q", err, want)
-		}
+		_, err := Train(t.Context(), d, o)
+		wantError(t, err, want)
 	}
 	for want, d := range map[string]Dataset{
 		"no rows":                        {},
@@ -212,12 +216,20 @@ func TestBadInputIsRefusedWithItsCause(t *testing.T) {
 		refused(d, Options{}, want)
 	}
 	for want, o := range map[string]Options{
-		"trees is -1":  {Trees: -1},
-		"depth is -1":  {Depth: -1},
-		"leaf is -1":   {MinLeafRows: -1},
-		"rate is -0.1": {LearningRate: -0.1},
-		"rate is 1.5":  {LearningRate: 1.5},
-		"rate is NaN":  {LearningRate: nan},
+		"trees is -1":                         {Trees: -1},
+		"depth is -1":                         {Depth: -1},
+		"leaf is -1":                          {MinLeafRows: -1},
+		"rate is -0.1":                        {LearningRate: -0.1},
+		"rate is 1.5":                         {LearningRate: 1.5},
+		`"svm"; give one of [gbt extra-trees`: {Kind: "svm"},
+		"give 1 to 65536":                     {Trees: maxTrees + 1},
+		"give 1 to 4096":                      {Kind: AdaBoost, Trees: maxVoters + 1},
+		"depth is 1001":                       {Depth: maxDepth + 1},
+		"threads is -1":                       {Threads: -1},
+		`loss is "huber"`:                     {Loss: "huber"},
+		"bagging cannot use absolute":         {Kind: Bagging, Loss: AbsoluteLoss},
+		"bagging has no learning rate":        {Kind: Bagging, LearningRate: 0.1},
+		"rate is NaN":                         {LearningRate: nan},
 	} {
 		refused(Dataset{X: x, Y: y}, o, want)
 	}

@@ -49,8 +49,8 @@ func Score(targets, predictions []float64) (Metrics, error) {
 	m.RMSE = deviation(errs, 0)
 	m.MSE = m.RMSE * m.RMSE
 	if spread := deviation(targets, mean(targets)); spread > 0 {
-		m.ExplainedVariance = 1 - math.Pow(deviation(errs, mean(errs))/spread, 2)
-		m.R2 = 1 - math.Pow(m.RMSE/spread, 2)
+		scatter, miss := deviation(errs, mean(errs))/spread, m.RMSE/spread
+		m.ExplainedVariance, m.R2 = 1-scatter*scatter, 1-miss*miss
 	}
 	for i, e := range errs {
 		errs[i] = math.Abs(e)

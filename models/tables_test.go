@@ -4,6 +4,7 @@ import (
 	"context"
 	"math"
 	"math/rand/v2"
+	"strings"
 	"testing"
 
 	"pgregory.net/rapid"
@@ -108,5 +109,33 @@ func wantPredictions(t *testing.T, e *Ensemble, x Matrix, want ...float64) {
 		if math.IsNaN(got) || math.Abs(got-want[i]) > 1e-6 {
 			t.Errorf("row %v: predicted %v, want %v", x.Values[i*x.Columns:][:x.Columns], got, want[i])
 		}
+	}
+}
+
+// twoOfThree has three numeric columns: one that matters a little, one that
+// matters much, and one that is noise.
+func twoOfThree(seed uint64, rows int) Dataset {
+	rng := rand.New(rand.NewPCG(seed, 0))
+	d := Dataset{X: Matrix{Columns: 3}}
+	for range rows {
+		a, b, c := rng.Float64(), rng.Float64(), rng.Float64()
+		d.X.Values, d.Y = append(d.X.Values, a, b, c), append(d.Y, a+3*b)
+	}
+	return d
+}
+
+func mustScore(t rapid.TB, targets, predictions []float64) Metrics {
+	t.Helper()
+	m, err := Score(targets, predictions)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return m
+}
+
+func wantError(t *testing.T, err error, want string) {
+	t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		t.Errorf("the error is %v, want one with %q", err, want)
 	}
 }
