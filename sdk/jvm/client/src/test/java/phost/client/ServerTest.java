@@ -102,7 +102,8 @@ class ServerTest {
         job.report(new Batch(1), REPORT);
         assertEquals(1, counted(server, "Report", "failed_precondition"));
 
-        Plan loose = new Plan(PLAN.devices(), PLAN.operators(), List.of(new Plan.Edge("scan", "x")));
+        Plan loose =
+            new Plan(PLAN.devices(), PLAN.operators(), List.of(new Plan.Edge("scan", "x")));
         BadInputException e =
             assertThrows(
                 BadInputException.class,
