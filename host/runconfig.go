@@ -148,6 +148,8 @@ func (c *RunConfig) placementFlag() string {
 
 func (c *RunConfig) check() error {
 	switch {
+	case cluster.IsCluster(c.described):
+		return badinput.Errorf("%s describes a cluster; give it as --cluster, in a file apart from any stages", c.Workload)
 	case c.isOnCluster() && c.placementFlag() != "":
 		return badinput.Errorf("%s is a flow on a simulated cluster, with no rows, devices or clocks; leave out %s", c.Workload, c.placementFlag())
 	case !c.isOnCluster() && c.Cluster != "":

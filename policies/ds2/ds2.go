@@ -17,7 +17,7 @@ import (
 type Policy struct {
 	OverProvision float64       `default:"0.33" help:"the share of tasks to add to those that would just keep up"`
 	WarmUp        time.Duration `default:"1m" help:"metrics are ignored for this long after a rescale"`
-	Activation    time.Duration `default:"1m" help:"act on the median of the decisions of this long"`
+	Activation    time.Duration `default:"5m" help:"act on the highest of the decisions of this long"`
 	IgnoreDrop    int           `default:"1" help:"do not rescale only to take this many tasks, or fewer, from operators"`
 	Busiest       bool          `default:"true" help:"go by the busiest task, to allow for skew, and not the average"`
 
@@ -52,13 +52,11 @@ func (p *Policy) Scale(r *sdk.ScaleRequest) (sdk.Scaling, error) {
 		return s, nil
 	}
 	p.remember(r)
-	if r.Time-p.since < p.Activation {
-		s.Reason = "gathering decisions"
-		return s, nil
-	}
+	// The highest decision so far is enough to add tasks, but not to take any away.
+	gathered := r.Time-p.since >= p.Activation
 	wanted, matters := slices.Clone(s.Parallelism), false
 	for i, op := range r.Operators {
-		if tasks := p.median(i); !math.IsNaN(tasks) {
+		if tasks := p.highest(i); tasks > float64(op.Parallelism) || gathered && !math.IsNaN(tasks) {
 			wanted[i] = op.Within(int(min(math.Ceil(tasks), float64(op.MaxParallelism))))
 			matters = matters || wanted[i] > op.Parallelism || wanted[i] < op.Parallelism-p.IgnoreDrop || op.Parallelism > op.MaxParallelism
 		}
@@ -88,20 +86,20 @@ func (p *Policy) remember(r *sdk.ScaleRequest) {
 	}
 	if warm := r.Time - r.StableFor + p.WarmUp; p.since < warm-time.Second || p.since > r.Time || !slices.Equal(names, p.names) {
 		p.names, p.decisions, p.since = names, nil, r.Time
+		if r.Sequence == 1 {
+			p.since = warm // a one-off case has run like this all along
+		}
 	}
 	p.decisions = append(slices.DeleteFunc(p.decisions, func(old decision) bool { return old.at <= r.Time-p.Activation }), d)
 }
 
-// median is NaN if the latest decision does not know the operator.
-func (p *Policy) median(operator int) float64 {
-	var known []float64
-	for _, d := range slices.Backward(p.decisions) {
-		if tasks := d.tasks[operator]; !math.IsNaN(tasks) {
-			known = append(known, tasks)
-		} else if known == nil {
-			return tasks
+// highest is NaN if the latest decision does not know the operator.
+func (p *Policy) highest(operator int) float64 {
+	most := p.decisions[len(p.decisions)-1].tasks[operator]
+	for _, d := range p.decisions {
+		if tasks := d.tasks[operator]; tasks > most {
+			most = tasks
 		}
 	}
-	slices.Sort(known)
-	return known[len(known)/2]
+	return most
 }

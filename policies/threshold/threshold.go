@@ -56,8 +56,13 @@ func (p *Policy) Scale(r *sdk.ScaleRequest) (sdk.Scaling, error) {
 	for i, op := range r.Operators {
 		h := known[op.Name]
 		if h == nil {
-			// As in Kubernetes, what is found running counts as a recommendation.
-			h = &history{recommended: []point{{r.Time, float64(op.Parallelism)}}}
+			// As in Kubernetes, what is found running counts as a recommendation. A one-off
+			// case has run like this all along.
+			found := r.Time
+			if r.Sequence == 1 {
+				found -= r.StableFor
+			}
+			h = &history{recommended: []point{{found, float64(op.Parallelism)}}}
 		}
 		p.operators[op.Name] = h
 		busy := p.smooth(h, r, op)

@@ -8,6 +8,7 @@ import (
 	"embed"
 	"fmt"
 	"io"
+	"regexp"
 	"time"
 
 	"github.com/phost-project/phost/internal/badinput"
@@ -67,6 +68,11 @@ type nodeGroup struct {
 }
 
 type machine struct{ cores, memoryMB, speed, bytesPerSecond float64 }
+
+var nodeKey = regexp.MustCompile(`(?m)^\s*\[\[\s*node\s*\]\]`)
+
+// IsCluster reports whether a text lists nodes.
+func IsCluster(text []byte) bool { return nodeKey.Match(text) }
 
 // Load reads a cluster, in which what is left out is as in the default one. An empty
 // path gives that.

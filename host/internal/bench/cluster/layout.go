@@ -21,9 +21,8 @@ type task struct {
 	waited float64 // by the tuples in the queue, in all
 
 	// These are of the current second.
-	price  float64 // seconds a tuple
-	demand float64 // the share of a core that it could use
-	used   float64 // and that which it did
+	price float64 // seconds a tuple
+	used  float64 // its share of a core
 }
 
 type node struct {
@@ -33,9 +32,8 @@ type node struct {
 
 	// These are of the current second.
 	work           float64 // seconds for each tuple that enters the job
-	demand         float64
 	used, heaviest float64 // cores: by all its tasks, and by one
-	stretch        float64 // a task's busy time over its time on a core
+	stretch        float64 // a task's busy time over its time on a core; it slows the next second
 }
 
 // rescale stops the job, and starts it again after a pause with so many tasks for each

@@ -55,7 +55,7 @@ func newSimulation(t *Topology, c *Cluster, seed uint64, traffic func(second int
 	}
 	s.drift = s.noise("drift", 0)
 	for _, m := range c.nodes {
-		s.nodes = append(s.nodes, node{machine: m, drift: c.Noise.Speed * s.drift.NormFloat64()})
+		s.nodes = append(s.nodes, node{machine: m, stretch: 1, drift: c.Noise.Speed * s.drift.NormFloat64()})
 	}
 	var parallelism []int
 	for _, st := range t.stages {
@@ -85,7 +85,6 @@ func (s *simulation) step() second {
 	if !s.restarting() {
 		taken = s.admit()
 	}
-	s.share(taken)
 	inside := s.flow(taken)
 	s.contend()
 	s.now++
@@ -104,7 +103,7 @@ func (s *simulation) vary() {
 	for i := range s.nodes {
 		n := &s.nodes[i]
 		n.drift = kept*n.drift + kick*s.drift.NormFloat64()
-		n.work, n.demand, n.used, n.heaviest = 0, 0, 0, 0
+		n.work, n.used, n.heaviest = 0, 0, 0
 	}
 	for i := range s.tasks {
 		t := &s.tasks[i]
@@ -161,17 +160,6 @@ func (s *simulation) admit() float64 {
 	return taken
 }
 
-// share works out how much of a core each task wants.
-func (s *simulation) share(taken float64) {
-	for i := range s.tasks {
-		t := &s.tasks[i]
-		if t.demand = 0; s.now >= t.starts {
-			t.demand = min(1, (t.queue+t.visits*taken)*t.price)
-			s.nodes[t.node].demand += t.demand
-		}
-	}
-}
-
 // flow passes tuples through the stages, and returns the mean time from source to result.
 func (s *simulation) flow(taken float64) (latency float64) {
 	for i := range s.stages {
@@ -207,21 +195,20 @@ func (s *simulation) process(r *runningStage) {
 	for i := range r.tasks {
 		t := &r.tasks[i]
 		n := &s.nodes[t.node]
-		core := 1.0
-		if s.now < t.starts {
-			core = 0
-		} else if n.demand > n.cores {
-			core = t.demand * n.cores / n.demand
+		before, done, service := t.queue+t.share*r.input, 0.0, t.price*n.stretch
+		if s.now >= t.starts {
+			done = served(before, 1/service, r.variability)
+			if spare := max(0, n.cores-n.used); done*t.price > spare {
+				done = spare / t.price
+			}
 		}
-		before := t.queue + t.share*r.input
-		done := served(before, core/t.price, r.variability)
 		// A queue's length, summed over time, is the time that its tuples wait. Those that
 		// leave take their share of it with them.
 		t.waited += (t.queue + before - done) / 2
 		if done > 0 {
 			theirs := t.waited * done / before
 			t.waited -= theirs
-			processed, spent = processed+done, spent+theirs+done*t.price
+			processed, spent = processed+done, spent+theirs+done*service
 		}
 		if t.queue, t.used = before-done, done*t.price; t.queue < 1e-30 {
 			t.queue, t.waited = 0, 0
@@ -233,8 +220,8 @@ func (s *simulation) process(r *runningStage) {
 	}
 }
 
-// contend works out how much longer tasks seem busy than they run, as engines count the
-// wait for a core as work. On a full node the heaviest task is always busy, and below that
+// contend works out how much longer a tuple takes for the wait for a core, which engines
+// count as busy time. On a full node the heaviest task is always busy, and below that
 // the wait falls off as in Sakasegawa's formula for a queue with several servers.
 func (s *simulation) contend() {
 	for i := range s.nodes {
