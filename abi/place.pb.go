@@ -169,7 +169,8 @@ type PlaceRequest struct {
 	// A placement is predicted to take the sum over its operators and edges.
 	OperatorSeconds []float64 `protobuf:"fixed64,3,rep,packed,name=operator_seconds,json=operatorSeconds,proto3" json:"operatorSeconds,omitempty"`
 	EdgeSeconds     []float64 `protobuf:"fixed64,4,rep,packed,name=edge_seconds,json=edgeSeconds,proto3" json:"edgeSeconds,omitempty"`
-	// The engine gave the seconds, so there is nothing to learn by exploring.
+	// The engine or a brought model gave the seconds, so there is nothing to learn by
+	// exploring.
 	Given bool `protobuf:"varint,5,opt,name=given,proto3" json:"given,omitempty"`
 	// How many measurements back each prediction. With none, it is inferred from
 	// other operators of the kind, or unknown. All zero when given.

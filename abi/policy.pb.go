@@ -132,11 +132,13 @@ type Request struct {
 	// OP_CONFIGURE: a value for every setting in the manifest.
 	Settings []*Setting `protobuf:"bytes,8,rep,name=settings,proto3" json:"settings,omitempty"`
 	// OP_LOAD: what OP_SAVE gave, perhaps from another version of the policy.
-	State []byte        `protobuf:"bytes,9,opt,name=state,proto3" json:"state,omitempty"`
-	Place *PlaceRequest `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
-	Clock *ClockRequest `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
-	Train *TrainRequest `protobuf:"bytes,18,opt,name=train,proto3" json:"train,omitempty"`
-	Scale *ScaleRequest `protobuf:"bytes,19,opt,name=scale,proto3" json:"scale,omitempty"`
+	State []byte `protobuf:"bytes,9,opt,name=state,proto3" json:"state,omitempty"`
+	// The answers to all the queries that this decision has made so far, in order.
+	Predictions []*Predictions `protobuf:"bytes,10,rep,name=predictions,proto3" json:"predictions,omitempty"`
+	Place       *PlaceRequest  `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
+	Clock       *ClockRequest  `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
+	Train       *TrainRequest  `protobuf:"bytes,18,opt,name=train,proto3" json:"train,omitempty"`
+	Scale       *ScaleRequest  `protobuf:"bytes,19,opt,name=scale,proto3" json:"scale,omitempty"`
 }
 
 func (x *Request) Reset() {
@@ -204,6 +206,13 @@ func (x *Request) GetSettings() []*Setting {
 func (x *Request) GetState() []byte {
 	if x != nil {
 		return x.State
+	}
+	return nil
+}
+
+func (x *Request) GetPredictions() []*Predictions {
+	if x != nil {
+		return x.Predictions
 	}
 	return nil
 }
@@ -341,11 +350,16 @@ type Reply struct {
 	// OP_DESCRIBE.
 	Manifest *Manifest `protobuf:"bytes,8,opt,name=manifest,proto3" json:"manifest,omitempty"`
 	// OP_SAVE.
-	State []byte         `protobuf:"bytes,9,opt,name=state,proto3" json:"state,omitempty"`
-	Place *PlaceProposal `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
-	Clock *ClockProposal `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
-	Train *TrainProposal `protobuf:"bytes,18,opt,name=train,proto3" json:"train,omitempty"`
-	Scale *ScaleProposal `protobuf:"bytes,19,opt,name=scale,proto3" json:"scale,omitempty"`
+	State []byte `protobuf:"bytes,9,opt,name=state,proto3" json:"state,omitempty"`
+	// For the policy's own models to learn from. They count only with a legal proposal.
+	Samples []*Rows `protobuf:"bytes,10,rep,name=samples,proto3" json:"samples,omitempty"`
+	// In place of a proposal. The host calls again within the same deadline, with the
+	// same request, less its shape, and the predictions.
+	Queries []*Rows        `protobuf:"bytes,11,rep,name=queries,proto3" json:"queries,omitempty"`
+	Place   *PlaceProposal `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
+	Clock   *ClockProposal `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
+	Train   *TrainProposal `protobuf:"bytes,18,opt,name=train,proto3" json:"train,omitempty"`
+	Scale   *ScaleProposal `protobuf:"bytes,19,opt,name=scale,proto3" json:"scale,omitempty"`
 }
 
 func (x *Reply) Reset() {
@@ -413,6 +427,20 @@ func (x *Reply) GetManifest() *Manifest {
 func (x *Reply) GetState() []byte {
 	if x != nil {
 		return x.State
+	}
+	return nil
+}
+
+func (x *Reply) GetSamples() []*Rows {
+	if x != nil {
+		return x.Samples
+	}
+	return nil
+}
+
+func (x *Reply) GetQueries() []*Rows {
+	if x != nil {
+		return x.Queries
 	}
 	return nil
 }
@@ -521,6 +549,18 @@ func (m *Request) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		dAtA[i] = 0x1
 		i--
 		dAtA[i] = 0x82
+	}
+	if len(m.Predictions) > 0 {
+		for iNdEx := len(m.Predictions) - 1; iNdEx >= 0; iNdEx-- {
+			size, err := m.Predictions[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
+			if err != nil {
+				return 0, err
+			}
+			i -= size
+			i = protobuf_go_lite.EncodeVarint(dAtA, i, uint64(size))
+			i--
+			dAtA[i] = 0x52
+		}
 	}
 	if len(m.State) > 0 {
 		i = protobuf_go_lite.EncodeBytes(dAtA, i, m.State)
@@ -825,6 +865,30 @@ func (m *Reply) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 		i--
 		dAtA[i] = 0x82
 	}
+	if len(m.Queries) > 0 {
+		for iNdEx := len(m.Queries) - 1; iNdEx >= 0; iNdEx-- {
+			size, err := m.Queries[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
+			if err != nil {
+				return 0, err
+			}
+			i -= size
+			i = protobuf_go_lite.EncodeVarint(dAtA, i, uint64(size))
+			i--
+			dAtA[i] = 0x5a
+		}
+	}
+	if len(m.Samples) > 0 {
+		for iNdEx := len(m.Samples) - 1; iNdEx >= 0; iNdEx-- {
+			size, err := m.Samples[iNdEx].MarshalToSizedBufferVT(dAtA[:i])
+			if err != nil {
+				return 0, err
+			}
+			i -= size
+			i = protobuf_go_lite.EncodeVarint(dAtA, i, uint64(size))
+			i--
+			dAtA[i] = 0x52
+		}
+	}
 	if len(m.State) > 0 {
 		i = protobuf_go_lite.EncodeBytes(dAtA, i, m.State)
 		i--
@@ -905,6 +969,10 @@ func (m *Request) SizeVT() (n int) {
 		n += protobuf_go_lite.SizeMessage(1, l)
 	}
 	n += protobuf_go_lite.SizeBytesNonEmpty(1, m.State)
+	for _, e := range m.Predictions {
+		l = e.SizeVT()
+		n += protobuf_go_lite.SizeMessage(1, l)
+	}
 	if m.Place != nil {
 		l = m.Place.SizeVT()
 		n += protobuf_go_lite.SizeMessage(2, l)
@@ -989,6 +1057,14 @@ func (m *Reply) SizeVT() (n int) {
 		n += protobuf_go_lite.SizeMessage(1, l)
 	}
 	n += protobuf_go_lite.SizeBytesNonEmpty(1, m.State)
+	for _, e := range m.Samples {
+		l = e.SizeVT()
+		n += protobuf_go_lite.SizeMessage(1, l)
+	}
+	for _, e := range m.Queries {
+		l = e.SizeVT()
+		n += protobuf_go_lite.SizeMessage(1, l)
+	}
 	if m.Place != nil {
 		l = m.Place.SizeVT()
 		n += protobuf_go_lite.SizeMessage(2, l)
@@ -1131,6 +1207,19 @@ func (m *Request) UnmarshalVT(dAtA []byte) error {
 			if err != nil {
 				return err
 			}
+		case 10:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Predictions", wireType)
+			}
+			msgStart, postIndex, err := protobuf_go_lite.DecodeLengthDelimited(dAtA, iNdEx)
+			if err != nil {
+				return err
+			}
+			m.Predictions = append(m.Predictions, &Predictions{})
+			if err := m.Predictions[len(m.Predictions)-1].UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
 		case 16:
 			if wireType != 2 {
 				return fmt.Errorf("proto: wrong wireType = %d for field Place", wireType)
@@ -1537,6 +1626,32 @@ func (m *Reply) UnmarshalVT(dAtA []byte) error {
 			if err != nil {
 				return err
 			}
+		case 10:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Samples", wireType)
+			}
+			msgStart, postIndex, err := protobuf_go_lite.DecodeLengthDelimited(dAtA, iNdEx)
+			if err != nil {
+				return err
+			}
+			m.Samples = append(m.Samples, &Rows{})
+			if err := m.Samples[len(m.Samples)-1].UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
+		case 11:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Queries", wireType)
+			}
+			msgStart, postIndex, err := protobuf_go_lite.DecodeLengthDelimited(dAtA, iNdEx)
+			if err != nil {
+				return err
+			}
+			m.Queries = append(m.Queries, &Rows{})
+			if err := m.Queries[len(m.Queries)-1].UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
 		case 16:
 			if wireType != 2 {
 				return fmt.Errorf("proto: wrong wireType = %d for field Place", wireType)

@@ -187,7 +187,7 @@ func describeLimits(job string, rule rollout.Rule) string {
 func (c *changes) reload(p plan) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	next, err := lineup.Load(p.spec, c.host.lineup.Load())
+	next, err := p.load(c.host.lineup.Load())
 	if err != nil {
 		return err
 	}
@@ -211,7 +211,7 @@ func (c *changes) reload(p plan) error {
 
 // commit puts the limits in force, and saves all.
 func (c *changes) commit() {
-	c.host.terms.Store(new(c.plan.rules.With(c.limits).For))
+	c.host.terms.Store(new(c.plan.terms(c.limits)))
 	swaps, _ := c.host.lineup.Load().Swaps()
 	var words []string
 	for _, s := range swaps {

@@ -32,6 +32,9 @@ type Config struct {
 	Shipped []sdk.Definition
 	// Settings map POLICY.KEY to a value, as after --set.
 	Settings map[string]string
+	// Models map "place", "scale", "forecast" or POLICY.MODEL to a model's file, which
+	// stands in for the one that the host would train.
+	Models map[string]string
 	// Deadline is for the policies that have no deadline setting. It defaults to 50 ms.
 	Deadline time.Duration
 	// Seed is the source of all the policies' randomness.
@@ -71,7 +74,7 @@ func (c *Config) settle() (*supervise.Loader, error) {
 // facts are the configuration, as a record keeps it: by the names of the flags.
 func (c Config) facts() map[string]any {
 	return map[string]any{
-		"policy": c.Policies, "shadow": c.Shadows, "set": c.Settings, "watch": c.Watch, "runtime": cmp.Or(c.Runtime, supervise.Wazero),
+		"policy": c.Policies, "shadow": c.Shadows, "set": c.Settings, "model": c.Models, "watch": c.Watch, "runtime": cmp.Or(c.Runtime, supervise.Wazero),
 		"seed": c.Seed, "simulate": c.Simulate, "train_every": c.TrainEvery.String(), "forecast_step": c.ForecastStep.String(),
 	}
 }

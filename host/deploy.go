@@ -37,7 +37,7 @@ func Deploy(c Deployment) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	h, err := loadLineup(c.Config, p.spec)
+	h, err := loadPlan(c.Config, p)
 	if err != nil {
 		return nil, err
 	}

@@ -2,8 +2,6 @@ package host
 
 import (
 	"cmp"
-	"crypto/sha256"
-	"encoding/json"
 	"fmt"
 	"math"
 	"time"
@@ -67,20 +65,7 @@ type JobEntry struct {
 	Terms
 	// These come after the deployment's own.
 	Policies, Shadows []string
-	Settings          map[string]string
-}
-
-// A plan is what a reload can change.
-type plan struct {
-	spec  lineup.Spec
-	rules *rollout.Rules
-	// facts are the plan in the operator's words.
-	facts map[string]any
-}
-
-func (p plan) fingerprint() string {
-	text, _ := json.Marshal(p.facts) // they are all strings and numbers
-	return fmt.Sprintf("%x", sha256.Sum256(text))
+	Settings, Models  map[string]string
 }
 
 // settle checks a deployment, and fills in its defaults.
@@ -103,11 +88,17 @@ func (d *Deployment) settle() (p plan, err error) {
 	}
 	loader.NeverBuild, loader.Watched, loader.KeepPrograms = true, true, d.State != "" && keep > 0
 	p.spec = withDefaults(lineup.Spec{Loader: *loader, Policies: d.Policies, Shadows: d.Shadows, Spares: d.Spares})
+	if err := p.bring(d.Models); err != nil {
+		return p, err
+	}
 	var patterns []string
 	var rules []rollout.Rule
 	for _, e := range d.Jobs {
 		if err := checkJobName(e.Name); err != nil {
 			return p, err
+		}
+		if err := p.bring(e.Models); err != nil {
+			return p, fmt.Errorf("job %q: %w", e.Name, err)
 		}
 		patterns, rules = append(patterns, e.Name), append(rules, rollout.Rule(e.Terms))
 		p.spec.Entries = append(p.spec.Entries, lineup.Entry{Pattern: e.Name, Policies: e.Policies, Shadows: e.Shadows, Settings: e.Settings})

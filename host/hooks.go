@@ -14,7 +14,7 @@ var servedHooks = []lineup.Hook{
 	{Hook: place.Hook, Paper: "dyno", Uncovered: "dyno"},
 	{Hook: clock.Hook, Paper: "equilibria", Uncovered: "driver"},
 	{Hook: train.Hook, Paper: "equilibria", Uncovered: "always-train"},
-	{Hook: scale.Hook, Paper: "fixed", Uncovered: "fixed"},
+	{Hook: scale.Hook, Paper: "extratree", Uncovered: "fixed"},
 }
 
 // PolicyInfo describes a loaded policy.

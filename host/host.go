@@ -14,6 +14,7 @@ import (
 	"time"
 
 	"github.com/phost-project/phost/abi/engine"
+	"github.com/phost-project/phost/host/internal/brought"
 	"github.com/phost-project/phost/host/internal/lineup"
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/host/internal/record"
@@ -33,6 +34,7 @@ const Fallback = supervise.Fallback
 type Host struct {
 	config   Config
 	loader   *supervise.Loader
+	brought  brought.Set // a bench's
 	lineup   atomic.Pointer[lineup.Lineup]
 	terms    atomic.Pointer[func(job string) rollout.Terms]
 	cards    []governedCard   // a bench's, fixed before any job attaches
@@ -73,15 +75,19 @@ func load(c Config) (*Host, error) {
 	if err != nil {
 		return nil, err
 	}
-	return loadLineup(c, withDefaults(lineup.Spec{Loader: *loader, Policies: c.Policies, Shadows: c.Shadows}))
+	p := plan{spec: withDefaults(lineup.Spec{Loader: *loader, Policies: c.Policies, Shadows: c.Shadows})}
+	if err := p.bring(c.Models); err != nil {
+		return nil, err
+	}
+	return loadPlan(c, p)
 }
 
-func loadLineup(c Config, spec lineup.Spec) (*Host, error) {
-	l, err := lineup.Load(spec, nil)
+func loadPlan(c Config, p plan) (*Host, error) {
+	l, err := p.load(nil)
 	if err != nil {
 		return nil, err
 	}
-	h := &Host{config: c, loader: &spec.Loader, jobs: map[string]*job{}, named: map[string][]*job{}, stations: map[*pipeline.Station]string{}}
+	h := &Host{config: c, loader: &p.spec.Loader, brought: p.models[0], jobs: map[string]*job{}, named: map[string][]*job{}, stations: map[*pipeline.Station]string{}}
 	h.lineup.Store(l)
 	h.setLimits(pipeline.Limits{})
 	return h, nil
@@ -91,7 +97,9 @@ func (h *Host) termsOf(job string) rollout.Terms { return (*h.terms.Load())(job)
 
 // setLimits gives every job the terms of a bench.
 func (h *Host) setLimits(limits pipeline.Limits) {
-	h.terms.Store(new(func(string) rollout.Terms { return rollout.Unbounded(limits) }))
+	terms := rollout.Unbounded(limits)
+	terms.Models = h.brought
+	h.terms.Store(new(func(string) rollout.Terms { return terms }))
 }
 
 // start begins the record, with the given settings, and the watch.

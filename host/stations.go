@@ -4,7 +4,9 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/phost-project/phost/host/internal/brought"
 	"github.com/phost-project/phost/host/internal/lineup"
+	"github.com/phost-project/phost/host/internal/ownmodels"
 	"github.com/phost-project/phost/host/internal/pipeline"
 )
 
@@ -13,6 +15,7 @@ import (
 func (h *Host) open(hook *pipeline.Hook, subject, job string, also ...pipeline.Recorder) *pipeline.Station {
 	c, roster := h.config, rosterOf(h.lineup.Load(), hook, job)
 	options := pipeline.Options{Subject: subject, Seed: c.Seed, Repeatable: c.Simulate, Shadows: roster.Shadows(hook.Op), Log: c.Log}
+	options.Models = ownmodels.Options{Every: c.TrainEvery, Inline: c.Simulate, Brought: func() brought.Set { return h.termsOf(job).Models }}
 	if h.recorder != nil {
 		also = append(slices.Clone(also), h.recorder)
 	}

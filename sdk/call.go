@@ -20,7 +20,9 @@ type Call struct {
 	// Notes are the latest that this policy's other hooks left, by hook.
 	Notes map[string][]byte
 
-	random *rand.Rand
+	random  *rand.Rand
+	reply   *abi.Reply
+	answers []*abi.Predictions // that Predict has yet to return
 }
 
 // Rand returns this decision's random numbers. Its integers and uniform floats
@@ -51,8 +53,8 @@ type Remarks struct {
 	Note []byte
 }
 
-func callOf(r *abi.Request) Call {
-	c := Call{Sequence: r.Sequence, Time: time.Duration(r.TimeNs), Seed: r.Seed}
+func callOf(r *abi.Request, reply *abi.Reply) Call {
+	c := Call{Sequence: r.Sequence, Time: time.Duration(r.TimeNs), Seed: r.Seed, reply: reply, answers: r.Predictions}
 	if len(r.Features)+len(r.Notes) == 0 {
 		return c
 	}

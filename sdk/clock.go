@@ -94,7 +94,7 @@ func bindClock(policy any) handler {
 		if card == nil {
 			return errors.New("the request names a card that was never sent")
 		}
-		chosen, err := clocker.Clock(clockRequestOf(request, card))
+		chosen, err := clocker.Clock(clockRequestOf(request, reply, card))
 		chosen.fill(reply)
 		reply.Clock = &abi.ClockProposal{Settled: chosen.Settled, Setting: &abi.ClockSetting{
 			CoreMhz: uint32(chosen.CoreMHz), MemoryMhz: uint32(chosen.MemoryMHz), PowerLimitW: chosen.PowerLimitW,
@@ -114,10 +114,10 @@ func cardOf(m *abi.Card) *Card {
 	return card
 }
 
-func clockRequestOf(request *abi.Request, card *Card) *ClockRequest {
+func clockRequestOf(request *abi.Request, reply *abi.Reply, card *Card) *ClockRequest {
 	m, s := request.Clock, request.Clock.GetSetting()
 	r := &ClockRequest{
-		Call: callOf(request), Card: card,
+		Call: callOf(request, reply), Card: card,
 		Setting: Setting{int(s.GetCoreMhz()), int(s.GetMemoryMhz()), s.GetPowerLimitW()}, ChosenBy: m.ChosenBy,
 		Reading: Reading{
 			m.PowerW, m.TemperatureC, m.Utilisation, m.CoreMhz, m.MemoryMhz, m.Throttled,

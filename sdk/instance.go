@@ -62,6 +62,8 @@ func (in *instance) answer(op abi.Op, encoded []byte) (reply *abi.Reply) {
 		err = in.dispatch(op, request, reply)
 	}
 	switch {
+	case len(reply.Queries) > 0 && (err == nil || errors.Is(err, ErrAskAgain)):
+		return &abi.Reply{Queries: reply.Queries}
 	case errors.Is(err, errUnsupported):
 		return &abi.Reply{Status: abi.Status_STATUS_UNSUPPORTED}
 	case err != nil:

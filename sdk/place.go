@@ -25,7 +25,8 @@ type PlaceRequest struct {
 	// Seconds are the predicted times. A choice is unknown until an operator of
 	// that kind has run on that device.
 	Seconds Costs
-	// Given says that the engine supplied Seconds, so exploring teaches nothing.
+	// Given says that the engine or a brought model supplied Seconds, so exploring
+	// teaches nothing.
 	Given bool
 	// OperatorSamples and EdgeSamples count the measurements behind Seconds.
 	OperatorSamples, EdgeSamples []uint32
@@ -110,7 +111,7 @@ func bindPlace(policy any) handler {
 		if m := request.GetShape().GetPlace(); m != nil && find(request.ShapeId) == nil {
 			plans = append(plans[max(0, len(plans)+1-keptPlans):], knownPlan{request.ShapeId, planOf(m)})
 		}
-		r := placeRequestOf(request, find)
+		r := placeRequestOf(request, reply, find)
 		if r.Plan == nil {
 			return errors.New("the request names a plan that was never sent")
 		}
@@ -121,10 +122,10 @@ func bindPlace(policy any) handler {
 	}
 }
 
-func placeRequestOf(request *abi.Request, plan func(id uint64) *Plan) *PlaceRequest {
+func placeRequestOf(request *abi.Request, reply *abi.Reply, plan func(id uint64) *Plan) *PlaceRequest {
 	m := request.Place
 	r := &PlaceRequest{
-		Call: callOf(request), Plan: plan(request.ShapeId),
+		Call: callOf(request, reply), Plan: plan(request.ShapeId),
 		Rows: int(m.Rows), Estimated: m.Estimated,
 		Seconds: Costs{m.OperatorSeconds, m.EdgeSeconds}, Given: m.Given,
 		OperatorSamples: m.OperatorSamples, EdgeSamples: m.EdgeSamples,

@@ -96,11 +96,11 @@ func bindScale(policy any) handler {
 		if stages == nil {
 			return errors.New("the request names a dataflow that was never sent")
 		}
-		chosen, err := scaler.Scale(scaleRequestOf(request, stages))
+		chosen, err := scaler.Scale(scaleRequestOf(request, reply, stages))
 		chosen.fill(reply)
 		reply.Scale = new(abi.ScaleProposal)
 		for _, p := range chosen.Parallelism {
-			reply.Scale.Parallelism = append(reply.Scale.Parallelism, uint32(min(max(int64(p), 0), 1<<31-1)))
+			reply.Scale.Parallelism = append(reply.Scale.Parallelism, unsigned(p))
 		}
 		if chosen.SafeRate != 0 {
 			reply.Scale.SafeRate = &chosen.SafeRate
@@ -120,10 +120,10 @@ func stagesOf(m *abi.Dataflow) []Stage {
 	return stages
 }
 
-func scaleRequestOf(request *abi.Request, stages []Stage) *ScaleRequest {
+func scaleRequestOf(request *abi.Request, reply *abi.Reply, stages []Stage) *ScaleRequest {
 	m, l := request.Scale, request.Scale.Load
 	r := &ScaleRequest{
-		Call: callOf(request), Operators: slices.Clone(stages),
+		Call: callOf(request, reply), Operators: slices.Clone(stages),
 		OfferedRate: l.OfferedRate, Throughput: l.Throughput, Backlog: l.Backlog,
 		LatencySeconds: l.LatencySeconds, MaxLatencySeconds: m.GetMaxLatencySeconds(),
 		Steady: m.Steady, StableFor: duration(m.StableSeconds), Held: m.Held,

@@ -105,6 +105,11 @@ func (d Definition) manifest() *abi.Manifest {
 	for _, s := range d.settings {
 		m.Settings = append(m.Settings, s.declaration())
 	}
+	if p, ok := policy.(Modeller); ok {
+		for _, model := range p.Models() {
+			m.Models = append(m.Models, model.declaration())
+		}
+	}
 	return m
 }
 

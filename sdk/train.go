@@ -40,7 +40,7 @@ func bindTrain(policy any) handler {
 	return func(request *abi.Request, reply *abi.Reply) error {
 		m := request.Train
 		chosen, err := trainer.Train(&TrainRequest{
-			Call: callOf(request), Training: m.Training, Loss: m.Loss, LatencySeconds: m.LatencySeconds, Rows: int(m.Rows),
+			Call: callOf(request, reply), Training: m.Training, Loss: m.Loss, LatencySeconds: m.LatencySeconds, Rows: int(m.Rows),
 			Limits:              Limits{m.GetMaxLatencySeconds(), m.GetMaxPowerW()},
 			InitialTrainingOver: m.InitialTrainingOver, ClocksSettled: m.ClocksSettled,
 		})

@@ -121,6 +121,10 @@ func applyValue(flag *pflag.Flag, value any, dir string) error {
 	_, mayBeFile := flag.Annotations[readsFilesKey]
 	_, isPath := flag.Annotations[holdsPathKey]
 	for _, text := range texts {
+		key := "" // of a pair, whose value is then the path
+		if name, path, ok := strings.Cut(text, "="); ok && isPairs {
+			key, text = name+"=", path
+		}
 		if rest, atHome := strings.CutPrefix(text, "~/"); atHome && (isPath || mayBeFile) {
 			home, err := os.UserHomeDir()
 			if err != nil {
@@ -131,8 +135,8 @@ func applyValue(flag *pflag.Flag, value any, dir string) error {
 		if beside := filepath.Join(dir, text); text != "" && !filepath.IsAbs(text) && (isPath || mayBeFile && isFile(beside)) {
 			text = beside
 		}
-		if err := flag.Value.Set(text); err != nil {
-			return fmt.Errorf("%q is not a valid %s", text, wanted(flag))
+		if err := flag.Value.Set(key + text); err != nil {
+			return fmt.Errorf("%q is not a valid %s", key+text, wanted(flag))
 		}
 	}
 	return nil

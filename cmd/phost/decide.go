@@ -61,6 +61,7 @@ func decideHookCommand(console *console, cmd *cobra.Command, ask func(file strin
 	c := host.Config{Deadline: 5 * time.Second}
 	cmd.Args = exactly(1)
 	policyFlags(cmd, console, &c)
+	modelFlag(cmd.Flags(), &c.Models)
 	seedFlag(cmd, &c)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		text, err := strict.ReadFile(args[0], cmd.InOrStdin())

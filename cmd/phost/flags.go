@@ -31,6 +31,12 @@ func policyFlags(cmd *cobra.Command, console *console, c *host.Config) {
 	loadFlags(cmd, console, c)
 }
 
+func modelFlag(f *pflag.FlagSet, models *map[string]string) {
+	*models = map[string]string{}
+	f.Var(pairs(*models), "model", "a model's file to stand in for place, scale, forecast or POLICY.MODEL, as `NAME=FILE`")
+	holdsPath(f, "model")
+}
+
 func seedFlag(cmd *cobra.Command, c *host.Config) {
 	cmd.Flags().Uint64Var(&c.Seed, "seed", 1, "the source of all randomness")
 }

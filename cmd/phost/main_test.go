@@ -37,6 +37,8 @@ func (m withPolicies) Run() int {
 		os.WriteFile(filepath.Join(bin, "libnvidia-ml.so.1"), nil, 0o600), os.Setenv("LD_LIBRARY_PATH", bin+":"+os.Getenv("LD_LIBRARY_PATH")),
 		guesttest.BuildWasm("./testdata/unruly", filepath.Join(bin, "unruly.wasm")),
 		guesttest.BuildPlugin("./testdata/unruly", filepath.Join(bin, "unruly.plugin")),
+		guesttest.BuildWasm("../../examples/wholesale", filepath.Join(bin, "wholesale.wasm")),
+		guesttest.BuildPlugin("../../examples/wholesale", filepath.Join(bin, "wholesale.plugin")),
 		guesttest.BuildPlugin("../../policies/dyno/main", filepath.Join(bin, "dyno.plugin")))
 	for _, p := range policies.Shipped() {
 		err = errors.Join(err, guesttest.BuildWasm("../../policies/"+p.Name()+"/main", filepath.Join(bin, p.Name()+".wasm")))

@@ -22,6 +22,7 @@ func runCommand(console *console) *cobra.Command {
 		Args: exactly(0),
 	}
 	policyFlags(cmd, console, &c.Config)
+	modelFlag(cmd.Flags(), &c.Models)
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringArrayVar(&c.Shadows, "shadow", nil, "a `policy` that sees each request and acts on nothing; the summary compares it")

@@ -3,6 +3,7 @@ package exam
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -81,11 +82,18 @@ func (e *examiner) try(name string, f func() error) {
 func (e *examiner) ask(g *supervise.Guest, request *abi.Request, n int) (*abi.Reply, error) {
 	r := *request
 	r.Sequence, r.TimeNs, r.Seed = uint64(n+1), int64(n)*1e9, uint64(n+1)*0x9e3779b97f4a7c15
-	reply, fault := g.Decide(e.hook.Op, &r, e.hook.Check)
-	if fault != nil {
-		return nil, fault
+	a := g.Decide(e.hook.Op, &r, e.hook.Check, oracleAt(n))
+	if a.Fault != nil {
+		return nil, a.Fault
 	}
-	return reply, nil
+	return a.Reply, nil
+}
+
+// oracleAt stands for a policy's own models, which in turn are untrained and predict 1.
+func oracleAt(n int) supervise.Oracle {
+	return func(_ string, model *abi.Model, values []float64) ([]float64, error) {
+		return slices.Repeat([]float64{[]float64{math.NaN(), 1}[n%2]}, len(values)/len(model.Features)), nil
+	}
 }
 
 func (e *examiner) decide(request *abi.Request, n int) error {

@@ -91,6 +91,14 @@ func (l *Lineup) For(job string) *Roster {
 // Configures reports whether an entry is for that job.
 func (l *Lineup) Configures(job string) bool { return rollout.Match(l.patterns, job) >= 0 }
 
+// Policies returns all that are loaded.
+func (l *Lineup) Policies() (all []*supervise.Policy) {
+	for _, p := range l.loaded {
+		all = append(all, p.policy)
+	}
+	return all
+}
+
 // Release lets go of the policies that are not also kept's, which may be nil.
 func (l *Lineup) Release(kept *Lineup) {
 	for _, p := range l.loaded {

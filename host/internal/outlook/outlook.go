@@ -125,6 +125,13 @@ func (l *Outlook) Forecast() [][]float64 {
 	return l.forecasts
 }
 
+// History returns, for each series, the steps that have ended. The caller must not change them.
+func (l *Outlook) History() [][]float64 {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return slices.Clone(l.history)
+}
+
 // Close stops any fitting and waits for it.
 func (l *Outlook) Close() {
 	l.mu.Lock()

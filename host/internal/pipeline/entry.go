@@ -78,7 +78,7 @@ func (e *Entry) ask(m *Member, seat *supervise.Seat) {
 // Bytes is about how much memory the entry holds on to. Its shape is shared.
 func (e *Entry) Bytes() int {
 	own := *e.Request
-	own.Shape = nil
+	own.Shape, own.Predictions = nil, e.Predictions
 	return 1024 + 2*(own.SizeVT()+e.Reply.SizeVT())
 }
 

@@ -15,6 +15,7 @@ import (
 
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/abi/engine"
+	"github.com/phost-project/phost/host/internal/ownmodels"
 	"github.com/phost-project/phost/host/internal/supervise"
 )
 
@@ -66,6 +67,8 @@ type Options struct {
 	Repeatable bool
 	// Shadows see each request, and act on nothing.
 	Shadows []*Member
+	// Models are for the policies' own.
+	Models ownmodels.Options
 	// Recorder may be nil.
 	Recorder Recorder
 	Log      *slog.Logger
@@ -97,7 +100,7 @@ func Open(hook *Hook, member *Member, o Options) *Station {
 }
 
 func (s *Station) seatFor(m *Member, inline bool) *supervise.Seat {
-	return m.Seat(supervise.SeatOptions{Op: s.hook.Op, Subject: s.options.Subject, Check: s.hook.Check, Inline: inline})
+	return m.Seat(supervise.SeatOptions{Op: s.hook.Op, Subject: s.options.Subject, Check: s.hook.Check, Inline: inline, Models: s.options.Models})
 }
 
 // Decide always gives a legal action.

@@ -81,11 +81,11 @@ func BenchmarkDecision(b *testing.B) {
 			batch := uint64(1000)
 			for b.Loop() {
 				t0 := time.Now()
-				request := must(job.build(p, query, pipeline.Limits{}))
+				request := must(job.build(p, query, rollout.Terms{}))
 				t1 := time.Now()
-				_, fault1 := idle.Decide(Hook.Op, request, check)
+				fault1 := idle.Decide(Hook.Op, request, check, nil).Fault
 				t2 := time.Now()
-				_, fault2 := busy.Decide(Hook.Op, request, check)
+				fault2 := busy.Decide(Hook.Op, request, check, nil).Fault
 				t3 := time.Now()
 				batch++
 				d, err := job.Decide(query, pipeline.Question{Batch: batch})

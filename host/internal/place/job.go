@@ -85,7 +85,7 @@ func (j *Job) Decide(query *engine.PlaceQuery, q pipeline.Question) (*engine.Dec
 		return first.response(), nil
 	}
 	terms := j.around.Terms()
-	if q.Request, err = j.build(p, query, terms.Limits); err != nil {
+	if q.Request, err = j.build(p, query, terms); err != nil {
 		return nil, err
 	}
 	d.observed, d.mayRoam = !terms.Acting, j.mayExplore(p, d.batch, terms)
@@ -159,8 +159,8 @@ func hashSeconds(query *engine.PlaceQuery) uint64 {
 	return h.Sum64()
 }
 
-func (j *Job) build(p *plan, query *engine.PlaceQuery, limits pipeline.Limits) (*abi.Request, error) {
-	r := &abi.PlaceRequest{Rows: -1, Estimated: query.Estimated, MaxLatencySeconds: limits.LatencySeconds, MaxPowerW: limits.PowerW}
+func (j *Job) build(p *plan, query *engine.PlaceQuery, terms rollout.Terms) (*abi.Request, error) {
+	r := &abi.PlaceRequest{Rows: -1, Estimated: query.Estimated, MaxLatencySeconds: terms.Limits.LatencySeconds, MaxPowerW: terms.Limits.PowerW}
 	cards := j.cardsOf(p)
 	cards.describe(r)
 	if query.Rows != nil {
@@ -177,7 +177,7 @@ func (j *Job) build(p *plan, query *engine.PlaceQuery, limits pipeline.Limits) (
 	case query.Rows == nil:
 		return nil, badinput.Errorf("rows is missing; give the batch's size, or an estimate of it")
 	default:
-		p.predictSeconds(r, j.teacher.Student(), cards.clocks(p))
+		p.predictSeconds(r, j.teacher.Student(), terms.Models[ModelName], cards.clocks(p))
 	}
 	j.mu.Lock()
 	r.Outcomes, j.outcomes = j.outcomes, nil

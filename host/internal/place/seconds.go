@@ -7,6 +7,7 @@ import (
 
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/abi/engine"
+	"github.com/phost-project/phost/host/internal/brought"
 	"github.com/phost-project/phost/host/internal/costmodel"
 	"github.com/phost-project/phost/internal/badinput"
 )
@@ -107,15 +108,21 @@ func (l *siteList) edgeSite(p *plan, edge, from, to int) costmodel.Site {
 
 // predictSeconds fills a request with the model's figures. As in DYNO, the model
 // prices an operator together with the way its input arrives.
-func (p *plan) predictSeconds(r *abi.PlaceRequest, student *costmodel.Student, clocks map[string]costmodel.Clocks) {
+func (p *plan) predictSeconds(r *abi.PlaceRequest, student *costmodel.Student, standIn *brought.Model, clocks map[string]costmodel.Clocks) {
 	g := p.graph
 	r.OperatorSeconds, r.OperatorSamples = unknown(len(g.Allowed)), make([]uint32, len(g.Allowed))
 	r.EdgeSeconds, r.EdgeSamples = unknown(len(g.Forbidden)), make([]uint32, len(g.Forbidden))
-	if student == nil {
+	var predictions []costmodel.Prediction
+	switch conditions := (costmodel.Conditions{Rows: float64(r.Rows), Clocks: clocks}); {
+	case standIn != nil:
+		predictions, r.Given = askBrought(standIn, p.sites.sites, conditions), true
+	case student == nil:
 		return
+	default:
+		predictions = student.Predict(p.sites.sites, conditions)
+		r.TrainedBatches, r.ExploredBatches = student.Batches, student.Explored
 	}
-	r.TrainedBatches, r.ExploredBatches = student.Batches, student.Explored
-	for i, predicted := range student.Predict(p.sites.sites, costmodel.Conditions{Rows: float64(r.Rows), Clocks: clocks}) {
+	for i, predicted := range predictions {
 		seconds, samples := r.EdgeSeconds, r.EdgeSamples
 		if i < p.sites.sources {
 			seconds, samples = r.OperatorSeconds, r.OperatorSamples

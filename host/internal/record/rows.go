@@ -72,7 +72,7 @@ func (b *batch) decision(e pipeline.Entry, at moment, first bool) {
 	}
 	var inputs, request, action, vetoed any // a shadow's are those of the live decision
 	if !e.Shadow {
-		r.Shape = nil
+		r.Shape, r.Predictions = nil, e.Predictions
 		inputs, request, action = jsonOf(inputsOf(e)), b.encode(&r), b.encode(e.Action)
 		if e.ChosenBy == supervise.Host && e.Usable() {
 			vetoed = b.encode(e.Reply)

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/phost-project/phost/host/internal/ownmodels"
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/host/internal/record"
 	"github.com/phost-project/phost/host/internal/supervise"
@@ -41,7 +42,7 @@ func (o *others) ask(hook *pipeline.Hook, d record.Decision) (supervise.Answer, 
 		if role == nil {
 			return supervise.Answer{}, false, errNotItsHook
 		}
-		o.seats[s] = role.Seat(supervise.SeatOptions{Op: hook.Op, Subject: d.Subject, Check: hook.Check, Inline: true})
+		o.seats[s] = role.Seat(supervise.SeatOptions{Op: hook.Op, Subject: d.Subject, Check: hook.Check, Inline: true, Models: ownmodels.Options{Inline: true}})
 	}
 	answer := o.seats[s].Ask(d.Request)
 	warn(o.loader, answer, d)

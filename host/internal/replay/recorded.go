@@ -1,9 +1,11 @@
 package replay
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
+	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/host/internal/record"
 	"github.com/phost-project/phost/host/internal/supervise"
@@ -41,8 +43,7 @@ func (r *recorded) ask(hook *pipeline.Hook, d record.Decision) (a supervise.Answ
 	if err != nil {
 		return a, false, err
 	}
-	a.Policy = g.Policy
-	if a.Reply, a.Fault = g.Decide(hook.Op, d.Request, hook.Check); a.Fault == nil {
+	if a = g.Decide(hook.Op, d.Request, hook.Check, toldAgain(d.Request.Predictions)); a.Fault == nil {
 		return a, true, nil
 	}
 	r.forget(d)
@@ -51,6 +52,17 @@ func (r *recorded) ask(hook *pipeline.Hook, d record.Decision) (a supervise.Answ
 	}
 	warn(&r.loader, a, d)
 	return a, true, nil
+}
+
+// toldAgain gives a policy what its own models predicted in the run.
+func toldAgain(told []*abi.Predictions) supervise.Oracle {
+	return func(_ string, model *abi.Model, values []float64) (predictions []float64, err error) {
+		if len(told) == 0 || len(told[0].Values)*len(model.Features) != len(values) {
+			return nil, errors.New("the record has no such query")
+		}
+		predictions, told = told[0].Values, told[1:]
+		return predictions, nil
+	}
 }
 
 // forget closes a guest that has faulted.

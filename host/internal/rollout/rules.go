@@ -12,6 +12,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/phost-project/phost/host/internal/brought"
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/internal/badinput"
 	"github.com/phost-project/phost/internal/strict"
@@ -30,6 +31,8 @@ type Terms struct {
 	Explore float64
 	Limits  pipeline.Limits
 	Bounds
+	// Models stand in for those that the host would train.
+	Models brought.Set
 }
 
 // Bounds are on scaling. Zero means none.
@@ -184,7 +187,7 @@ func (r *Rules) With(changes map[string]Rule) *Rules {
 // For returns a job's terms.
 func (r *Rules) For(job string) (t Terms) {
 	rule := r.changes[""].Over(r.server)
-	if i := Match(r.patterns, job); i >= 0 {
+	if i := r.Entry(job); i >= 0 {
 		rule = r.entries[i].Over(rule)
 	}
 	if job != "" {
@@ -193,6 +196,9 @@ func (r *Rules) For(job string) (t Terms) {
 	_ = rule.apply(&t) // each part has been checked
 	return t
 }
+
+// Entry returns the index of a job's entry, or -1.
+func (r *Rules) Entry(job string) int { return Match(r.patterns, job) }
 
 // Match returns the index of the pattern that is the name itself, or else of the
 // first that fits it, or -1. A * stands for any text.

@@ -32,7 +32,7 @@ func check(request *abi.Request, reply *abi.Reply) error {
 	}
 	for i, op := range operators {
 		if p := proposal.Parallelism[i]; p != now[i] && (p < op.MinParallelism || p > op.MaxParallelism) {
-			return fmt.Errorf("gave %s %d tasks, and it may have %d to %d", op.Name, p, op.MinParallelism, op.MaxParallelism)
+			return fmt.Errorf("gave %s %d tasks, and it may have %d to %d", op.Name, int32(p), op.MinParallelism, op.MaxParallelism)
 		}
 	}
 	return nil

@@ -121,7 +121,7 @@ func (j *Job) Decide(query *engine.ScaleQuery, q pipeline.Question) (*engine.Dec
 	}
 	r.Held = held != ""
 	var err error
-	if q.Request, err = j.build(r, query, d.after, terms.Bounds); err != nil {
+	if q.Request, err = j.build(r, query, d.after, terms); err != nil {
 		return nil, err
 	}
 
@@ -151,7 +151,7 @@ func (j *Job) Decide(query *engine.ScaleQuery, q pipeline.Question) (*engine.Dec
 }
 
 // build finishes a request. S is the latest report, or nil.
-func (j *Job) build(r *abi.ScaleRequest, query *engine.ScaleQuery, s *sample, bounds rollout.Bounds) (_ *abi.Request, err error) {
+func (j *Job) build(r *abi.ScaleRequest, query *engine.ScaleQuery, s *sample, terms rollout.Terms) (_ *abi.Request, err error) {
 	switch reported := s; {
 	case query.Load != nil:
 		if s, err = parseLoad(query.Load, 0); err != nil {
@@ -165,7 +165,7 @@ func (j *Job) build(r *abi.ScaleRequest, query *engine.ScaleQuery, s *sample, bo
 	case s == nil:
 		return nil, badinput.Errorf("load is missing; give it, or report one first")
 	}
-	flow := s.within(bounds)
+	flow := s.within(terms.Bounds)
 	r.Load, r.Forecast, r.ForecastStepSeconds = s.load, query.Forecast, j.rates.Step().Seconds()
 	if len(r.Forecast) > maxForecast {
 		return nil, badinput.Errorf("the forecast has %d steps; the limit is %d", len(r.Forecast), maxForecast)
@@ -173,13 +173,22 @@ func (j *Job) build(r *abi.ScaleRequest, query *engine.ScaleQuery, s *sample, bo
 	if err := checkRates("a forecast rate", r.Forecast); err != nil {
 		return nil, err
 	}
-	if r.Forecast == nil {
+	switch standIn := terms.Models[ForecastName]; {
+	case len(r.Forecast) > 0:
+	case standIn != nil:
+		r.Forecast = broughtForecast(standIn, j.rates.History()[0])
+	default:
 		r.Forecast = j.rates.Forecast()[0]
 	}
-	if len(query.Capacity) == 0 {
-		r.Capacity, r.Extrapolated = j.model.Capacity(flow, r.MaxLatencySeconds)
-	} else {
+	switch standIn := terms.Models[ModelName]; {
+	case len(query.Capacity) > 0:
 		r.Capacity, err = s.given(flow, query.Capacity)
+	case standIn != nil:
+		r.Capacity = broughtCapacity(standIn, flow, r.MaxLatencySeconds)
+	default:
+		r.Capacity, r.Extrapolated = j.model.Capacity(flow, r.MaxLatencySeconds)
+	}
+	if r.Extrapolated == nil {
 		r.Extrapolated = make([]bool, len(r.Capacity))
 	}
 	shape := &abi.Shape{Scale: flow}

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/host/internal/ownmodels"
 	"github.com/phost-project/phost/internal/badinput"
 	"github.com/phost-project/phost/plugins"
 )
@@ -18,6 +19,7 @@ type Guest struct {
 	*Origin
 
 	instance plugins.Instance
+	manifest *abi.Manifest
 	printer  *printer
 	shapeID  uint64 // of the last request
 	encoded  []byte
@@ -78,7 +80,10 @@ func (p *Policy) launch(subject string) (*Guest, *abi.Manifest, error) {
 	case reply.Manifest == nil:
 		err = &plugins.Fault{Kind: plugins.Malformed, Cause: "describe gave no manifest"}
 	default:
-		err = checkManifest(reply.Manifest)
+		g.manifest, err = reply.Manifest, checkManifest(reply.Manifest)
+		if tooMuch := ownmodels.CheckDeclared(g.manifest.Models); err == nil && tooMuch != nil {
+			err = &plugins.Fault{Kind: plugins.Malformed, Cause: "the manifest " + tooMuch.Error()}
+		}
 	}
 	if err != nil {
 		g.Close()
@@ -104,36 +109,7 @@ func (g *Guest) configure(manifest *abi.Manifest) error {
 	return refusal(abi.Op_OP_CONFIGURE, reply)
 }
 
-// A Check says why a reply does not answer a request legally, in words that can
-// follow the hook's name: "put scan on gpu0, which the plan does not allow".
-type Check func(*abi.Request, *abi.Reply) error
-
-const (
-	maxNote  = 4 << 10
-	maxStack = 8 << 10
-)
-
-// Decide asks for a proposal and checks it. With an Illegal fault, the reply is
-// returned too. The request must carry its shape, and is not modified.
-func (g *Guest) Decide(op abi.Op, request *abi.Request, check Check) (*abi.Reply, *plugins.Fault) {
-	sent := *request
-	if request.ShapeId == g.shapeID {
-		sent.Shape = nil
-	}
-	g.shapeID = request.ShapeId
-	reply, err := g.expect(op, &sent, g.Policy.limits.deadline)
-	if err != nil {
-		return nil, AsFault(err)
-	}
-	reply.Reason = printable(reply.Reason)
-	if err = check(request, reply); err == nil && len(reply.Note) > maxNote {
-		err = fmt.Errorf("left a note of %d bytes, and the limit is %d", len(reply.Note), maxNote)
-	}
-	if err != nil {
-		return reply, &plugins.Fault{Kind: plugins.Illegal, Cause: op.Name() + " " + err.Error()}
-	}
-	return reply, nil
-}
+const maxStack = 8 << 10
 
 // Save returns the guest's state, or nil if it keeps none. Decisions wait while
 // state is handed over, so it has a decision's deadline, as has Load.

@@ -108,7 +108,7 @@ func (s *Seat) try(next *Policy, state []byte, request *abi.Request) error {
 	case err != nil || request == nil:
 		return err
 	}
-	if _, fault := g.Decide(s.Op, request, s.Check); fault != nil {
+	if fault := g.Decide(s.Op, request, s.Check, s.models.Predict).Fault; fault != nil {
 		return fmt.Errorf("tried on a recent request, %w", fault)
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/host/internal/ownmodels"
 	"github.com/phost-project/phost/internal/badinput"
 )
 
@@ -76,7 +77,7 @@ func (r *Role) Seat(o SeatOptions) *Seat {
 	r.changing.RLock()
 	defer r.changing.RUnlock()
 	p, former := r.at(o.Op)
-	s := &Seat{SeatOptions: o, current: occupant{policy: p.hold()}, former: occupant{policy: former.hold()}}
+	s := &Seat{SeatOptions: o, models: ownmodels.New(o.Models), current: occupant{policy: p.hold()}, former: occupant{policy: former.hold()}}
 	s.startProbation()
 	if p.loadFault != nil {
 		s.current.starting = started(nil, p.loadFault)

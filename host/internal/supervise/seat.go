@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/host/internal/ownmodels"
 	"github.com/phost-project/phost/plugins"
 )
 
@@ -16,14 +17,17 @@ type SeatOptions struct {
 	// Inline restarts a guest within Ask, so that a run is repeatable. Otherwise
 	// guests start aside, and decisions go without them meanwhile.
 	Inline bool
+	// Models are for the policies' own.
+	Models ownmodels.Options
 }
 
 // A Seat keeps a guest answering one hook for one subject. A guest that faults
 // is replaced: at once the first time, then after longer and longer waits.
 type Seat struct {
 	SeatOptions
-	role  *Role
-	aside sync.WaitGroup
+	role   *Role
+	aside  sync.WaitGroup
+	models *ownmodels.Store
 
 	mu      sync.Mutex
 	current occupant
@@ -71,6 +75,8 @@ type Answer struct {
 	// Reply is what it proposed. With a fault it may be set, but is illegal.
 	Reply *abi.Reply
 	Fault *plugins.Fault
+	// Predictions are what it was told by its own models.
+	Predictions []*abi.Predictions
 	// After a fault, either the policy is Withdrawn in favour of the one that it
 	// replaced, or RestartIn is the stream time until the next try.
 	Withdrawn bool
@@ -97,8 +103,9 @@ func (s *Seat) Ask(request *abi.Request) Answer {
 	if o.guest == nil {
 		return a
 	}
-	a.Guest = o.guest.Origin
-	a.Reply, a.Fault = o.guest.Decide(s.Op, request, s.Check)
+	if a = o.guest.Decide(s.Op, request, s.Check, s.models.Predict); a.Fault == nil {
+		s.models.Teach(now, o.guest.manifest.Name, o.guest.manifest.Models, a.Reply.Samples)
+	}
 	switch {
 	case a.Fault != nil && s.probation > 0:
 		a.Withdrawn = true
@@ -191,5 +198,6 @@ func (s *Seat) Close() {
 	s.role.leave(s)
 	s.current.close()
 	s.former.close()
+	s.models.Close()
 	s.aside.Wait()
 }

@@ -1,0 +1,45 @@
+package host
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/phost-project/phost/host/internal/brought"
+	"github.com/phost-project/phost/host/internal/lineup"
+	"github.com/phost-project/phost/host/internal/place"
+	"github.com/phost-project/phost/host/internal/scale"
+	"github.com/phost-project/phost/internal/strict"
+)
+
+// hostedModels are those of the host's that a file may stand in for.
+var hostedModels = map[string][]brought.Feature{
+	place.ModelName:    place.Features,
+	scale.ModelName:    scale.Features,
+	scale.ForecastName: scale.ForecastFeatures,
+}
+
+// checkBrought refuses a model that is for no policy of a lineup, or does not fit.
+func checkBrought(l *lineup.Lineup, sets ...brought.Set) error {
+	declared := map[string][]string{}
+	for _, p := range l.Policies() {
+		for _, m := range p.Manifest.GetModels() {
+			declared[p.Name+"."+m.Name] = m.Features
+		}
+	}
+	for _, set := range sets {
+		for _, name := range slices.Sorted(maps.Keys(set)) {
+			switch features := declared[name]; {
+			case !strings.Contains(name, "."):
+			case features == nil:
+				return strict.Unknown("model", name, append(slices.Sorted(maps.Keys(declared)), slices.Sorted(maps.Keys(hostedModels))...))
+			default:
+				if _, err := set[name].Bind(brought.Numeric(features...)); err != nil {
+					return fmt.Errorf("%s: %w", name, err)
+				}
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,60 @@
+package host
+
+import (
+	"crypto/sha256"
+	"encoding/json"
+	"fmt"
+
+	"github.com/phost-project/phost/host/internal/brought"
+	"github.com/phost-project/phost/host/internal/lineup"
+	"github.com/phost-project/phost/host/internal/rollout"
+)
+
+// A plan is what a reload can change.
+type plan struct {
+	spec  lineup.Spec
+	rules *rollout.Rules
+	// models are the server's, and then each entry's.
+	models []brought.Set
+	// facts are the plan in the operator's words.
+	facts map[string]any
+}
+
+func (p *plan) fingerprint() string {
+	text, _ := json.Marshal(p.facts) // they are all strings and numbers
+	return fmt.Sprintf("%x", sha256.Sum256(text))
+}
+
+// bring reads the next of the plan's sets of models.
+func (p *plan) bring(paths map[string]string) error {
+	var under brought.Set
+	if len(p.models) > 0 {
+		under = p.models[0]
+	}
+	set, err := brought.Open(under, paths, hostedModels)
+	p.models = append(p.models, set)
+	return err
+}
+
+// load returns the lineup that is to replace old, which may be nil.
+func (p *plan) load(old *lineup.Lineup) (*lineup.Lineup, error) {
+	l, err := lineup.Load(p.spec, old)
+	if err != nil {
+		return nil, err
+	}
+	if err := checkBrought(l, p.models...); err != nil {
+		l.Release(old)
+		return nil, err
+	}
+	return l, nil
+}
+
+// terms returns each job's terms under changed limits.
+func (p *plan) terms(limits map[string]rollout.Rule) func(job string) rollout.Terms {
+	rules, models := p.rules.With(limits), p.models
+	return func(job string) rollout.Terms {
+		terms := rules.For(job)
+		terms.Models = models[1+rules.Entry(job)]
+		return terms
+	}
+}
