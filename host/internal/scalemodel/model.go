@@ -96,10 +96,7 @@ func (m *Model) Observe(now time.Duration, flow *abi.Dataflow, load *abi.Load) (
 func (m *Model) learn(s state, flow *abi.Dataflow, load *abi.Load) {
 	k := &m.known
 	k.Clock += s.seconds
-	bottleneck := make([]bool, len(flow.Operators))
-	if s.saturated {
-		bottleneck = m.watch.bottlenecks(flow)
-	}
+	bottleneck := m.watch.bottlenecks(flow)
 	if !(load.Throughput > 0) || !(m.watch.hottest() >= idle) && !slices.Contains(bottleneck, true) {
 		return
 	}

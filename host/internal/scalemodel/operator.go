@@ -16,6 +16,9 @@ const (
 	// From this weight on, a cell is sure enough to show that the operator has changed: by a
 	// factor of changed.
 	sureSeconds, changed = 30, 1.25
+	// Blame wears off over about so many seconds. A policy keeps an operator from the load at
+	// which it was blamed, so a mistake would otherwise never come to light.
+	forgiveSeconds = 7 * 24 * 60 * 60
 	// Busy time is not measured more finely.
 	leastBusy = 0.002
 	// Beyond the highest parallelism measured, the law is discounted by this power.
@@ -56,6 +59,7 @@ type reading struct {
 func (op *operator) learn(r reading) float64 {
 	switch {
 	case !math.IsNaN(r.busiest):
+		op.Full += (1 - op.Full) * r.seconds / forgiveSeconds
 		if r.bottleneck || r.lately > op.Full {
 			op.Full = max(r.lately, idle)
 		}

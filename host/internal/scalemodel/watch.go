@@ -26,6 +26,8 @@ const (
 	flatOut = 0.9
 	// A backlog is worth the name from this many seconds of throughput.
 	behindSeconds = 2
+	// An operator is blamed for saturation that has lasted so many seconds.
+	blameSeconds = 40
 	// Rates within this factor of each other are equal.
 	slack = 1.02
 )
@@ -41,9 +43,10 @@ type state struct {
 
 // A watch follows a job from its last rescale or restart.
 type watch struct {
-	parallelism []uint32
-	since, last time.Duration
-	warm, quiet bool
+	parallelism  []uint32
+	since, last  time.Duration
+	warm, quiet  bool
+	saturatedFor float64 // seconds
 
 	detector *steady.Detector
 	fed      time.Duration // when it last was
@@ -90,6 +93,14 @@ func (w *watch) observe(now time.Duration, load *abi.Load) (s state) {
 	default:
 		s.catchingUp = w.throughput > 1.1*w.offered
 	}
+	if w.saturatedFor += s.seconds; !s.saturated {
+		w.saturatedFor = 0
+	} else if w.saturatedFor <= blameSeconds/2 {
+		// Means from before would make the bottleneck look as if it had time to spare.
+		for i := range w.busiest {
+			w.busiest[i], w.backPressure[i] = either(load.Busiest[i], load.Busy[i]), load.BackPressure[i]
+		}
+	}
 	quiet := !s.saturated && !s.catchingUp
 	s.calm, w.quiet = quiet && w.quiet, quiet
 	if !w.warm {
@@ -129,9 +140,12 @@ func highest(values []float64) float64 {
 	return most
 }
 
-// bottlenecks marks the operators that hold a saturated job back.
+// bottlenecks marks the operators that hold the job back, if it has been saturated for a while.
 func (w *watch) bottlenecks(flow *abi.Dataflow) []bool {
 	marked := make([]bool, len(flow.Operators))
+	if w.saturatedFor < blameSeconds {
+		return marked
+	}
 	if most := w.hottest(); most >= flatOut {
 		marked[slices.Index(w.busiest, most)] = true
 		return marked
