@@ -52,7 +52,7 @@ class Kafka:
     def create(self, topic: str) -> None:
         """Makes a topic of one partition, so that a message's offset is its number."""
         self._child.wait_until(lambda: listening(self._port))
-        admin = AdminClient({"bootstrap.servers": self.address})
+        admin = AdminClient({"bootstrap.servers": self.address, "log_level": 3})
         admin.create_topics([NewTopic(topic, 1, 1)])[topic].result(TIMEOUT_SECONDS)
 
     def append(self, topic: str, messages: Iterable[str]) -> None:

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import Callable, Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 from harness.children import Children
@@ -71,10 +71,13 @@ class Rig:
         self._plain = {"spark": jvm.session([], {}), "comet": jvm.session([COMET], {})}
         self._placed = jvm.session(["phost.spark.Extension", COMET], plugin)
 
-    def stream(self, query: str, rate: int, seconds: int) -> "closing[Stream]":
+    @contextmanager
+    def stream(self, query: str, rate: int, seconds: int) -> Iterator[Stream]:
         """Prepares a query, for the given seconds after its window has filled."""
         places = self._children, self._kafka, self._plain["spark"]
-        return closing(Stream(*places, QUERIES[query], rate, seconds=seconds, seed=self._seed))
+        stream = Stream(*places, QUERIES[query], rate, seconds=seconds, seed=self._seed)
+        yield stream
+        stream.close()  # Not after a failure, when the JVM may be gone.
 
     def run(
         self, stream: Stream, contender: str, before_batch: Callable[[int], None] = lambda _: None
@@ -92,8 +95,14 @@ class Rig:
         placed = []
         for i, batch in enumerate(batches):
             line = logged.get(i, {})
-            notes = {key: line.get(key) for key in ("chosen_by", "waited_ms")}
-            placed.append(Placed(**vars(batch), **notes, choice=choices.get(i)))
+            placed.append(
+                Placed(
+                    **vars(batch),
+                    chosen_by=line.get("chosen_by"),
+                    waited_ms=line.get("waited_ms"),
+                    choice=choices.get(i),
+                )
+            )
         return placed
 
 

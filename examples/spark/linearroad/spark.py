@@ -1,9 +1,10 @@
 """One local Spark JVM, with a session for each set of extensions."""
 
 import json
+import logging
 import os
 import shutil
-import subprocess
+import signal
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
@@ -116,19 +117,21 @@ def running(children: Children, settings: Mapping[str, str]) -> Iterator[Spark]:
     )
     paths = {
         "spark.driver.extraClassPath": os.pathsep.join(map(str, jars)),
-        "spark.driver.extraJavaOptions": f'-Xms{HEAP} "-Djava.io.tmpdir={folder}"',
+        "spark.driver.extraJavaOptions": f'-Xms{HEAP} -XX:-UsePerfData "-Djava.io.tmpdir={folder}"',
         "spark.sql.warehouse.dir": str(folder / "warehouse"),
     }
+    # Py4J logs a trace of each interrupt, and of each error that it raises anyway.
+    logging.disable(logging.ERROR)
     try:
         conf = SparkConf().setAll(list({**SETTINGS, **paths, **settings}.items()))
-        yield Spark(SparkContext(conf=conf), folder / "batches.log")
+        context = SparkContext(conf=conf)
+        # PySpark's handler calls the JVM, on a connection that may be in use.
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        yield Spark(context, folder / "batches.log")
     finally:
-        # PySpark starts the JVM itself. It would end with this process, but too late to
-        # remove its files.
+        # PySpark starts the JVM itself. It has nothing worth keeping, and would answer SIGTERM
+        # with stack traces.
         gateway: Any = SparkContext._gateway
         if gateway:
-            gateway.proc.terminate()
-            try:
-                gateway.proc.wait(20)
-            except subprocess.TimeoutExpired:
-                gateway.proc.kill()
+            gateway.proc.kill()
+            gateway.proc.wait()

@@ -126,6 +126,8 @@ class Stream:
             "kafka.bootstrap.servers": self._kafka.address,
             # A consumer's idle fetch at the topic's end would hold up its next one.
             "kafka.fetch.max.wait.ms": "10",
+            # Otherwise each run would leave a consumer of its own in Spark's pool.
+            "kafka.group.id": self.name,
             "assign": json.dumps({self.name: [0]}),
             "startingOffsets": self._offset(seconds.start),
         }
