@@ -48,8 +48,8 @@ private[spark] final class Link(settings: Settings, trouble: Trouble) {
     val operators = shape.operators.lazyZip(outcome.ran).map { (op, accelerated) =>
       new PlaceReport.OperatorRun(op.name, shape.device(accelerated), null)
     }
-    // Spark's timers overlap, and miss planning, conversions and starting native code, which is
-    // most of what a placement changes in a small batch. Only the query's wall time has it all.
+    // Spark's timers overlap, and miss costs that a placement changes, such as planning and starting
+    // native code. Only the query's wall time has them all.
     val whole = new PlaceReport.GroupRun(shape.operators.map(_.name).asJava, outcome.seconds)
     val report = new PlaceReport(
       shape.plan,

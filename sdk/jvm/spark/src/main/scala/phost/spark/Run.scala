@@ -18,6 +18,7 @@ private[spark] final class Run(
   import Run._
 
   private val binding = shape.binding
+  private val rootHeld = shape.operators.last.inputs.exists(input => placed.exists(!_(input.from)))
 
   /** Marks the plan that the shape was made from, and the logical nodes that it came from. */
   def mark(plan: SparkPlan): Unit =
@@ -29,7 +30,8 @@ private[spark] final class Run(
 
   /**
    * Marks the nodes that adaptive execution has made anew from the logical plan. Those that the
-   * first plan did not have, such as a late broadcast, go where their parent goes.
+   * first plan did not have, such as a late broadcast, go where their parent goes, and a new root
+   * goes where the old one did.
    */
   def markAgain(plan: SparkPlan): Unit = {
     def visit(node: SparkPlan, position: Int, parent: Option[Mark], above: Option[LogicalPlan]): Unit = {
@@ -40,7 +42,7 @@ private[spark] final class Run(
           else parent.flatMap(_.operator).flatMap(shape.operators(_).inputs.lift(position)).map(_.from)
         val mark = operator
           .filter(shape.operators(_).kind == Nodes.kind(node))
-          .fold(new Mark(this, None, parent.exists(_.held)))(markFor)
+          .fold(new Mark(this, None, parent.fold(rootHeld)(_.held)))(markFor)
         node.setTagValue(Tag, mark)
         Some(mark)
       }
