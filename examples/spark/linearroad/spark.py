@@ -45,6 +45,8 @@ SETTINGS = {
     "spark.sql.shuffle.partitions": str(PARTITIONS),
     # It would change a plan's shape in the middle of a batch.
     "spark.sql.adaptive.enabled": "false",
+    # Otherwise each run has a class loader of its own, and compiles and warms its code afresh.
+    "spark.sql.artifact.isolation.enabled": "false",
     # The default starts several processes for each file, if Hadoop's native library is absent.
     "spark.sql.streaming.checkpointFileManagerClass": (
         "org.apache.spark.sql.execution.streaming.checkpointing."
