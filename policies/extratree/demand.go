@@ -9,8 +9,10 @@ import (
 )
 
 const (
-	// The offered rate is averaged over about this long, which spans a window's burst.
+	// Measurements are averaged over about this long, which spans a window's burst.
 	smoothing = 30 * time.Second
+	// After a longer silence, what the rate was says nothing of what it has been since.
+	maxGap = 5 * time.Minute
 	// From this share of busy time up, a task holds the job back.
 	flatOut = 0.9
 	// Where only that shows a job to be short, it is taken to be short by this factor.
@@ -19,14 +21,12 @@ const (
 
 // demand follows the rate that a job must meet.
 type demand struct {
-	// now is the smoothed offered rate, and peak the most expected over the patience, all of
-	// which has been seen if it is complete.
-	now, peak float64
-	complete  bool
+	// now is the smoothed offered rate. soon is the highest from now until the lead, and ahead
+	// the highest until the end of the forecast.
+	now, soon, ahead float64
 
-	started     bool
-	since, last time.Duration
-	highs       []high // those that no later one has topped
+	since, last time.Duration // of the requests that have been seen with no long gap
+	highs       []high        // the values of ahead that no later one has reached
 }
 
 type high struct {
@@ -34,26 +34,46 @@ type high struct {
 	rate float64
 }
 
-// observe returns the highest rate from now to the end of the forecast.
-func (d *demand) observe(r *sdk.ScaleRequest, patience time.Duration) (expected float64, known bool) {
+// observe reports whether the rate is known. It keeps peaks for so long.
+func (d *demand) observe(r *sdk.ScaleRequest, lead, memory time.Duration) bool {
 	offered := offeredRate(r)
 	if math.IsNaN(offered) {
-		return 0, false
+		return false
 	}
-	if !d.started || r.Time < d.last || r.Time-d.last > max(patience/2, 4*smoothing) {
-		*d = demand{now: offered, started: true, since: r.Time, last: r.Time}
+	if d.highs == nil || r.Time < d.last || r.Time-d.last > maxGap {
+		*d = demand{now: offered, since: r.Time, last: r.Time}
+		if r.Sequence == 1 {
+			d.since -= r.StableFor // a one-off case has run like this all along
+		}
 	}
-	elapsed := r.Time - d.last
-	d.now += (offered - d.now) * elapsed.Seconds() / (elapsed + smoothing).Seconds()
-	expected = d.now
-	for _, rate := range r.Forecast {
-		expected = max(expected, orZero(rate))
+	d.now = follow(d.now, offered, r.Time-d.last)
+	d.last, d.soon, d.ahead = r.Time, d.now, d.now
+	for i, rate := range r.Forecast {
+		if d.ahead = max(d.ahead, orZero(rate)); time.Duration(i)*r.ForecastStep < lead {
+			d.soon = d.ahead
+		}
 	}
+	d.highs = slices.DeleteFunc(d.highs, func(h high) bool {
+		if r.Time-h.at > memory {
+			d.since = h.at
+		}
+		return h.rate <= d.ahead || r.Time-h.at > memory
+	})
+	d.highs = append(d.highs, high{r.Time, d.ahead})
+	return true
+}
 
-	d.highs = slices.DeleteFunc(d.highs, func(h high) bool { return h.rate <= expected || r.Time-h.at > patience })
-	d.highs = append(d.highs, high{r.Time, expected})
-	d.last, d.peak, d.complete = r.Time, d.highs[0].rate, r.Time-d.since >= patience
-	return expected, true
+// peaks yields rising rates, each with the time for which nothing higher has been expected.
+func (d *demand) peaks(yield func(rate float64, lasted time.Duration) bool) {
+	for i, h := range slices.Backward(d.highs) {
+		since := d.since
+		if i > 0 {
+			since = d.highs[i-1].at
+		}
+		if !yield(h.rate, d.last-since) {
+			return
+		}
+	}
 }
 
 // offeredRate stands in for an engine that cannot see its input, as far as busy time allows.
@@ -75,4 +95,16 @@ func busiest(op sdk.Stage) float64 {
 		return op.Busy
 	}
 	return op.Busiest
+}
+
+// follow moves a mean toward a value that was measured so long after the last. It skips what
+// is unknown.
+func follow(mean, x float64, elapsed time.Duration) float64 {
+	switch {
+	case math.IsNaN(x):
+		return mean
+	case math.IsNaN(mean):
+		return x
+	}
+	return mean + (x-mean)*elapsed.Seconds()/(elapsed+smoothing).Seconds()
 }

@@ -14,16 +14,19 @@ import (
 	"github.com/phost-project/phost/sdk"
 )
 
-// Policy remembers only the recent rates. After a restart or a swap, it waits for its
-// patience before it scales down.
+// Policy remembers only the recent rates and busy times, and whether its scale-downs have lasted. After a
+// restart or a swap, it waits for its patience anew.
 type Policy struct {
-	Headroom  float64       `default:"0.1" help:"spare capacity that a rescale leaves, on top of that for catching up, as a share of the expected rate"`
-	Pause     time.Duration `default:"30s" help:"how long a rescale stops the job"`
-	CatchUp   time.Duration `default:"2m" help:"time in which to work off a backlog"`
-	Patience  time.Duration `default:"10m" help:"how long fewer tasks must have been enough before scaling down"`
-	MinSaving float64       `default:"0.25" help:"smallest share of the job's tasks that is worth a rescale to give up"`
+	Lead      time.Duration `default:"2m" help:"add tasks once the forecast overtakes capacity within this time"`
+	Headroom  float64       `default:"0.3" help:"spare capacity that a rescale leaves, as a share of the forecast's highest rate"`
+	Pause     time.Duration `default:"20s" help:"how long a rescale stops the job"`
+	CatchUp   time.Duration `default:"1m" help:"time in which to work off the backlog that a rescale leaves"`
+	Patience  time.Duration `default:"2m" help:"how long half the tasks must have been spare before scaling down; a quarter takes twice as long"`
+	MinSaving float64       `default:"0.2" help:"smallest share of the job's tasks that is worth a rescale to give up"`
 
 	demand demand
+	regret regret
+	effort effort
 }
 
 // Describe implements sdk.Describer.
@@ -36,10 +39,10 @@ func (p *Policy) Init() error {
 	switch {
 	case !(p.Headroom >= 0 && p.Headroom <= 10):
 		return errors.New("headroom must be from 0 to 10")
-	case !(p.MinSaving >= 0 && p.MinSaving < 1):
-		return errors.New("min_saving must be from 0 to under 1")
-	case p.Pause < 0 || p.Patience < 0:
-		return errors.New("pause and patience cannot be negative")
+	case !(p.MinSaving >= 0.01 && p.MinSaving < 1):
+		return errors.New("min_saving must be from 0.01 to under 1")
+	case p.Lead < 0 || p.Pause < 0 || p.Patience < 0 || p.Patience > 24*time.Hour:
+		return errors.New("lead, pause and patience cannot be negative, nor patience over 24h")
 	case p.CatchUp <= 0:
 		return errors.New("catch_up must be above zero")
 	}
@@ -48,61 +51,86 @@ func (p *Policy) Init() error {
 
 // A backlog is a reason to add tasks only if it would last this many times catch_up. Were it
 // once, a rescale's own backlog would call for the next.
-const backlogGrace = 3
+const backlogGrace = 5
 
 // Scale implements sdk.Scaler.
 func (p *Policy) Scale(r *sdk.ScaleRequest) (sdk.Scaling, error) {
-	s := r.Unchanged()
-	expected, known := p.demand.observe(r, p.Patience)
-	if !known {
+	p.regret.observe(r, p.Patience)
+	p.effort.observe(r)
+	if !p.demand.observe(r, p.Lead, p.wait(p.MinSaving)) {
+		s := r.Unchanged()
 		s.Reason = "the input rate is unknown"
 		return s, nil
 	}
-	job := newJob(r)
-	backlog, catchUp := orZero(r.Backlog), p.CatchUp.Seconds()
-	// Conversions keep products from being fused, which Wasm would round otherwise.
-	withRoom := func(rate float64) float64 {
-		return float64(rate*(1+p.Headroom)) + (backlog+float64(rate*p.Pause.Seconds()))/catchUp
+	job := newJob(r, &p.effort)
+	need := max(p.demand.soon, p.demand.now+orZero(r.Backlog)/(backlogGrace*p.CatchUp.Seconds()))
+	if _, capacity := job.tightest(r.Unchanged().Parallelism); capacity < need {
+		return p.up(r, job, need), nil
 	}
+	return p.down(r, job), nil
+}
 
-	need := max(expected, p.demand.now+backlog/(backlogGrace*catchUp))
-	if tight, capacity := job.tightest(s.Parallelism); capacity < need {
-		// While catching up or warming up, nothing shows that an operator has too many tasks.
-		mayShrink := r.Steady && !behind(r)
-		s.Parallelism = job.size(need, withRoom(max(expected, p.demand.peak)), mayShrink)
-		limiting, most := job.tightest(s.Parallelism)
-		if most < expected && slices.Max(limiting.capacity) < expected {
-			s.SafeRate = most
-		}
-		if !job.gains(s.Parallelism) {
-			s.Parallelism = r.Unchanged().Parallelism
-		}
-		switch {
-		case s.SafeRate > 0:
-			s.Reason = fmt.Sprintf("no parallelism suffices for %s: %s allows %s%s", perSecond(expected), limiting.Name, perSecond(most), limiting.basis())
-		case capacity < expected:
-			s.Reason = fmt.Sprintf("%s is expected, and %s allows %s%s", perSecond(expected), tight.Name, perSecond(capacity), tight.basis())
-		default:
-			s.Reason = fmt.Sprintf("%s is too slow for a backlog of %.0f tuples", tight.Name, backlog)
-		}
-		return s, nil
+// withRoom returns the capacity to rescale to, for a rate that peaks so.
+func (p *Policy) withRoom(r *sdk.ScaleRequest, peak float64) float64 {
+	// The conversion keeps the product from being fused, which Wasm would round otherwise.
+	backlog := orZero(r.Backlog) + float64(p.demand.now*p.Pause.Seconds())
+	return max(peak*(1+p.Headroom), p.demand.now+backlog/p.CatchUp.Seconds())
+}
+
+func (p *Policy) up(r *sdk.ScaleRequest, job job, need float64) sdk.Scaling {
+	s, soon := r.Unchanged(), p.demand.soon
+	tight, capacity := job.tightest(s.Parallelism)
+	// While catching up or warming up, nothing shows that an operator has too many tasks.
+	more := job.size(need, p.withRoom(r, p.demand.ahead), r.Steady && !behind(r))
+	limiting, most := job.tightest(more)
+	if most >= leastGain*capacity {
+		s.Parallelism = more
 	}
+	switch {
+	case most < soon && slices.Max(limiting.capacity) < soon:
+		limiting, s.SafeRate = job.tightest(s.Parallelism)
+		s.Reason = fmt.Sprintf("no parallelism suffices for %s: %s allows %s%s", perSecond(soon), limiting.Name, perSecond(s.SafeRate), limiting.basis())
+	case capacity < soon:
+		s.Reason = fmt.Sprintf("%s is expected, and %s allows %s%s", perSecond(soon), tight.Name, perSecond(capacity), tight.basis())
+	default:
+		s.Reason = fmt.Sprintf("%s is too slow for a backlog of %.0f tuples", tight.Name, r.Backlog)
+	}
+	return s
+}
 
-	fewer := job.size(p.demand.peak, withRoom(p.demand.peak), true)
-	switch before, after := total(s.Parallelism), total(fewer); {
-	case !r.Steady:
-		s.Reason = "the job is warming up or catching up"
+func (p *Policy) down(r *sdk.ScaleRequest, job job) sdk.Scaling {
+	s := r.Unchanged()
+	switch {
 	case behind(r):
 		s.Reason = "the job is working off a backlog"
-	case after >= before || float64(before-after) < p.MinSaving*float64(before):
-		s.Reason = fmt.Sprintf("the tasks suit the %s that is expected", perSecond(expected))
-	case r.StableFor < p.Patience || !p.demand.complete:
-		s.Reason = fmt.Sprintf("%d tasks would do, but have not yet for %v", after, p.Patience)
-	default:
-		s.Parallelism = fewer
-		s.Reason = fmt.Sprintf("%d tasks will do for %s, the most expected in the last %v", after, perSecond(p.demand.peak), p.Patience)
+		return s
+	case !r.Steady:
+		s.Reason = "the job has not settled"
+		return s
 	}
-	return s, nil
+	s.Reason = fmt.Sprintf("the tasks suit the %s that is expected", perSecond(p.demand.ahead))
+	before := total(s.Parallelism)
+	// The further back, the higher the peak and the smaller the saving.
+	for peak, lasted := range p.demand.peaks {
+		fewer := job.size(peak, p.withRoom(r, peak), true)
+		saving := float64(before-total(fewer)) / float64(before)
+		if saving < p.MinSaving {
+			break
+		}
+		if wait := p.wait(saving); min(lasted, r.StableFor) < wait {
+			s.Reason = fmt.Sprintf("%d tasks would do, but have not yet for %v", total(fewer), wait.Round(time.Second))
+			continue
+		}
+		s.Parallelism = fewer
+		s.Reason = fmt.Sprintf("%d tasks will do for %s, the most expected in the last %v", total(fewer), perSecond(peak), lasted.Round(time.Second))
+		break
+	}
+	return s
+}
+
+// wait is how long a share of the tasks must have been spare.
+func (p *Policy) wait(saving float64) time.Duration {
+	return time.Duration(float64(p.Patience<<p.regret.doublings) / (2 * min(saving, 0.5)))
 }
 
 // behind says that over two seconds of input are waiting.

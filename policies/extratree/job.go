@@ -9,8 +9,8 @@ import (
 )
 
 const (
-	// With no model, tasks are taken to be good for this share of their time. They are halved
-	// at the most, and get more only when busier than that, and not in a job's first minute.
+	// With no model, tasks are taken to be good for this share of their time, and are halved at
+	// the most. Busy time means little in the first minute after a start.
 	guessedShare = 0.8
 	firstMinute  = time.Minute
 	// Below this share of busy time, an operator is at most doubled on an extrapolation.
@@ -32,21 +32,21 @@ type operator struct {
 
 type job []operator
 
-func newJob(r *sdk.ScaleRequest) job {
+func newJob(r *sdk.ScaleRequest, e *effort) job {
 	j := make(job, len(r.Operators))
 	for i, stage := range r.Operators {
-		op, busy := operator{Stage: stage, least: stage.MinParallelism, most: stage.MaxParallelism}, busiest(stage)
+		op, busy := operator{Stage: stage, least: stage.MinParallelism, most: stage.MaxParallelism}, e.busiest[i]
 		switch {
 		// A capacity of zero says that no parallelism keeps the limit, so keeping up must do.
-		case stage.Capacity[0] > 0:
+		case slices.Max(stage.Capacity) > 0:
 			op.capacity = stage.Capacity
 			if busy < idle && r.Throughput > 0 && stage.Extrapolated[stage.MaxParallelism-1] {
 				op.most = stage.Within(2 * stage.Parallelism)
 			}
-		case math.IsNaN(busy) || math.IsNaN(r.Throughput) || !r.Steady && r.StableFor < firstMinute:
+		case math.IsNaN(busiest(stage)) || math.IsNaN(r.Throughput) || !r.Steady && r.StableFor < firstMinute:
 		case r.Throughput == 0 && (r.OfferedRate > 0 || r.Backlog > 0): // it is stopped
 		default:
-			op.guess(r.Throughput, busy)
+			op.guess(e.throughput, busy)
 		}
 		j[i] = op
 	}
@@ -61,8 +61,8 @@ func (op *operator) guess(throughput, busy float64) {
 	}
 	// The busiest task's excess over the mean is a hot key's share, which more tasks do not divide.
 	hot := 0.0
-	if op.Parallelism > 1 && op.Busy > 0 && busy > op.Busy {
-		hot = min(1, (busy/op.Busy-1)/float64(op.Parallelism-1))
+	if op.Parallelism > 1 && op.Busy > 0 && op.Busiest > op.Busy {
+		hot = min(1, (op.Busiest/op.Busy-1)/float64(op.Parallelism-1))
 	}
 	cost := func(p int) float64 { return 1 + float64(hot*float64(p-1)) }
 	for p := 1; p <= op.MaxParallelism; p++ {
@@ -98,16 +98,6 @@ func (j job) tightest(parallelism []int) (tight operator, capacity float64) {
 		}
 	}
 	return tight, capacity
-}
-
-// gains says that the job would do enough more with those tasks.
-func (j job) gains(parallelism []int) bool {
-	now := math.Inf(1)
-	for _, op := range j {
-		now = min(now, op.at(op.Parallelism))
-	}
-	_, then := j.tightest(parallelism)
-	return then >= leastGain*now
 }
 
 // size returns the fewest tasks that give the rate wanted. If that is out of reach or

@@ -1,0 +1,39 @@
+package extratree
+
+import (
+	"time"
+
+	"github.com/phost-project/phost/sdk"
+)
+
+const (
+	maxDoublings = 4
+	// Scaling down has paid if it is not undone for this many times the patience.
+	payback = 5
+	// A doubling also lapses after this, since it may keep any scale-down from being tried.
+	lapse = 6 * time.Hour
+)
+
+// regret doubles the patience after a scale-down that is soon undone, and halves it again after
+// one that lasts, so that a rate that keeps dipping does not keep the job restarting. It goes by
+// what ran, since a proposal may be overruled.
+type regret struct {
+	doublings int
+	tasks     int
+	shrunk    bool          // and that is still to be judged
+	at        time.Duration // of that, or of the last judgement
+}
+
+func (g *regret) observe(r *sdk.ScaleRequest, patience time.Duration) {
+	tasks := total(r.Unchanged().Parallelism)
+	switch age := r.Time - g.at; {
+	case g.shrunk && age > payback*patience || age > lapse:
+		g.doublings, g.shrunk, g.at = max(g.doublings-1, 0), false, r.Time
+	case g.shrunk && tasks > g.tasks:
+		g.doublings, g.shrunk, g.at = min(g.doublings+1, maxDoublings), false, r.Time
+	}
+	if tasks < g.tasks && !g.shrunk {
+		g.shrunk, g.at = true, r.Time
+	}
+	g.tasks = tasks
+}
