@@ -108,7 +108,7 @@ func (p *Policy) down(r *sdk.ScaleRequest, job job) sdk.Scaling {
 		s.Reason = "the job has not settled"
 		return s
 	}
-	s.Reason = fmt.Sprintf("the tasks suit the %s that is expected", perSecond(p.demand.ahead))
+	s.Reason = fmt.Sprintf("the tasks suit the %s that is expected within %v", perSecond(p.demand.soon), p.Lead)
 	before := total(s.Parallelism)
 	// The further back, the higher the peak and the smaller the saving.
 	for peak, lasted := range p.demand.peaks {
