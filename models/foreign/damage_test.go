@@ -82,6 +82,18 @@ func TestSmallFiles(t *testing.T) {
 	}
 }
 
+// LightGBM writes this very threshold to part the negative numbers from zero.
+func TestLightGBMReadsTinyNumbersAsZero(t *testing.T) {
+	m, err := Parse(edited(t, smallLightGBM, "threshold=5", "threshold=-1.0000000180025095e-35"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	got := make([]float64, 2)
+	if m.Predict(got, models.Matrix{Columns: 2, Values: []float64{-lightGBMZero, 0, -2e-35, 0}}); !slices.Equal(got, []float64{20, 10}) {
+		t.Errorf("got %v", got)
+	}
+}
+
 func TestDamageIsRefusedInLittleMemory(t *testing.T) {
 	lg := func(oldNew ...string) []byte { return edited(t, smallLightGBM, oldNew...) }
 	xg := func(oldNew ...string) []byte { return edited(t, smallXGBoost, oldNew...) }

@@ -70,9 +70,6 @@ func (e limitError) Error() string {
 
 // inTree says where a file is damaged.
 func inTree(library string, index int, err error) error {
-	if errors.As(err, new(limitError)) {
-		return err
-	}
 	return damaged(library, fmt.Errorf("tree %d: %w", index, err))
 }
 

@@ -9,7 +9,11 @@ import (
 	"strings"
 )
 
-const maxLabels = 1 << 20
+const (
+	maxLabels = 1 << 20
+	// A label takes many times more bytes in memory than it need take in JSON.
+	maxNamesMiB = 16
+)
 
 // eachElement decodes an array an element at a time, so that a long one of small
 // elements is refused before it fills memory. Null is an empty array.
@@ -35,11 +39,13 @@ func eachElement[T any](text []byte, most int, what string, use func(T) error) e
 	return nil
 }
 
-// An upTo is an array with at most an element for each column.
+// An upTo is an array with at most an element for each column: its name, say, or its labels.
 type upTo[T any] []T
 
 func (u *upTo[T]) UnmarshalJSON(text []byte) error {
-	*u = nil
+	if *u = nil; len(text) > maxNamesMiB<<20 {
+		return limitError{maxNamesMiB, "MiB of names and labels"}
+	}
 	return eachElement(text, maxColumns, "columns", func(element T) error {
 		*u = append(*u, element)
 		return nil

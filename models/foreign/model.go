@@ -91,7 +91,11 @@ func Parse(file []byte) (*Model, error) {
 	return nil, ErrFormat
 }
 
+// damaged leaves a limitError as it is.
 func damaged(library string, cause error) error {
+	if limit, ok := errors.AsType[limitError](cause); ok {
+		return limit
+	}
 	return fmt.Errorf("the %s model is damaged: %w", library, cause)
 }
 

@@ -148,7 +148,9 @@ func (u *ubjson) container(opening, closing byte, nesting int) {
 		if marker == 0 {
 			marker = u.byte()
 		}
-		u.value(marker, nesting)
+		if u.value(marker, nesting); len(u.out) > 2*MaxBytes {
+			u.fail(limitError{2 * MaxBytes >> 20, "MiB when written as JSON"})
+		}
 	}
 	u.out = append(u.out, closing)
 }

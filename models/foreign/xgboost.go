@@ -59,8 +59,6 @@ func parseXGBoost(document []byte) (*Model, error) {
 	err := json.Unmarshal(document, &file)
 	l := file.Learner
 	switch {
-	case errors.As(err, new(limitError)):
-		return nil, err
 	case file.TreeInfo != nil:
 		return nil, errors.New("this is LightGBM's dump_model, which LightGBM cannot load either; write the model with save_model")
 	case err != nil:

@@ -18,6 +18,7 @@ lint: $(READY)
 
 generate: $(READY)
 	$(BIN)/python sklearn_peer.py metrics > ../testdata/metrics.json
+	$(BIN)/python foreign_models.py ../foreign/testdata
 
 ready: $(READY)
 

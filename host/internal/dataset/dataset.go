@@ -9,6 +9,9 @@ import (
 	"maps"
 	"math"
 	"slices"
+	"strings"
+
+	"golang.org/x/text/unicode/norm"
 
 	"github.com/phost-project/phost/host/internal/modelfile"
 	"github.com/phost-project/phost/internal/badinput"
@@ -114,6 +117,19 @@ func (c *column) sortLabels() []string {
 	return sorted
 }
 
+// lookAlikes returns two labels that were probably meant as one, if there are any.
+func lookAlikes(labels []string) (a, b string) {
+	seen := map[string]string{}
+	for _, label := range labels {
+		key := strings.ToLower(strings.TrimSuffix(norm.NFKC.String(label), "."))
+		if other, taken := seen[key]; taken {
+			return other, label
+		}
+		seen[key] = label
+	}
+	return "", ""
+}
+
 func (s *Set) assemble(target *column, features []*column) error {
 	// Below this, labels may all differ by chance.
 	const manyRows = 20
@@ -143,7 +159,11 @@ func (s *Set) assemble(target *column, features []*column) error {
 		case len(c.codes) == len(s.Y) && len(s.Y) >= manyRows:
 			s.notef("%.40q is left out: its text differs in every row", c.name)
 		default:
-			add(modelfile.Column{Name: c.name, Categorical: true, Labels: c.sortLabels()}, c.values)
+			sorted := c.sortLabels()
+			if a, b := lookAlikes(sorted); a != b {
+				s.notef("%.40q has both %+.40q and %+.40q, which count as two categories", c.name, a, b)
+			}
+			add(modelfile.Column{Name: c.name, Categorical: true, Labels: sorted}, c.values)
 		}
 	}
 	if len(values) == 0 {

@@ -39,13 +39,16 @@ func Predict(ctx context.Context, m *modelfile.Model, path string, o table.Optio
 	if err != nil {
 		return nil, nil, err
 	}
-	predictions = []float64{}
+	predictions, blank := []float64{}, 0
 	x, batch := models.Matrix{Columns: len(inputs)}, make([]float64, batchRows)
 	for more := true; more; {
 		for x.Values = x.Values[:0]; x.Rows() < batchRows && more; {
 			if more = r.Next(); more {
 				if x.Values, err = appendRow(x.Values, m, r, inputs); err != nil {
 					return nil, nil, err
+				}
+				if !slices.ContainsFunc(inputs, func(in input) bool { return !r.Missing(in.at) }) {
+					blank++
 				}
 			}
 		}
@@ -66,6 +69,9 @@ func Predict(ctx context.Context, m *modelfile.Model, path string, o table.Optio
 			notes = append(notes, fmt.Sprintf("%.40q has categories that the model does not know, such as %.40q; they count as missing, in %d of %d rows",
 				m.Columns[i].Name, in.firstUnknown, in.unknown, len(predictions)))
 		}
+	}
+	if blank > 0 {
+		notes = append(notes, fmt.Sprintf("all of the model's columns are missing in %d of %d rows", blank, len(predictions)))
 	}
 	if r.Torn() {
 		notes = append(notes, tornNote)

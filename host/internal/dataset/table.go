@@ -158,9 +158,9 @@ type reading struct {
 const cellsToDecide = 200
 
 // A cell that looks like this, and that the table reader refuses, must not make a
-// category of its column: 1,234 and 01/02/2024 have two meanings, and 45% has a unit.
+// category of its column: 1,234 and 01/02/2024 have two meanings, and 45% and 1.5 ms have units.
 var (
-	numberLike = regexp.MustCompile(`^[-+]?(\d{1,3}[.,]\d{3}|[\d.,]+\s?[%$€£]|[$€£]\s?[\d.,]+)$`)
+	numberLike = regexp.MustCompile(`^[-+]?(\d{1,3}[.,]\d{3}|[\d.,]+\s?[%$€£]|\d+[.,]\d+ \pL+|[$€£]\s?[\d.,]+)$`)
 	dateLike   = regexp.MustCompile(`^(\d{4}[-/]\d\d?[-/]\d\d?|\d\d?[-/.]\d\d?[-/.]\d{4}|\d\d?/\d\d?/\d\d)($|[ T])`)
 )
 

@@ -4,10 +4,12 @@ import (
 	"math"
 	"strconv"
 	"strings"
+
+	"golang.org/x/text/unicode/norm"
 )
 
 // A codeBook finds labels as they are written, or else as a spreadsheet or pandas
-// may have respelled them: 8 as 8.0, or True as TRUE.
+// may have respelled them: 8 as 8.0, True as TRUE, or é as two characters.
 type codeBook struct{ exact, loose map[string]int }
 
 const ambiguous = -1
@@ -33,7 +35,7 @@ func codeBooks(columns []Column) []codeBook {
 }
 
 func loosely(label string) string {
-	label = strings.TrimSpace(label)
+	label = norm.NFC.String(strings.TrimSpace(label))
 	if x, err := strconv.ParseFloat(label, 64); err == nil && math.Abs(x) < 1<<53 {
 		return strconv.FormatFloat(x, 'g', -1, 64)
 	}
