@@ -100,6 +100,11 @@ func TestARampAfterASteadySpellIsLearned(t *testing.T) {
 	wantNear(t, got[4:], 0.02, func(int) float64 { return 0.64 })
 }
 
+func TestAShortCycleIsLearnedFromAHundredPoints(t *testing.T) {
+	cycle := slices.Repeat([]float64{10, 20, 30, 40}, 25)
+	wantNear(t, mustFit(t, Options{}, cycle).Predict(cycle)[0], 2, func(i int) float64 { return cycle[i] })
+}
+
 func TestADailyBurstIsSeenComing(t *testing.T) {
 	rates := generate(8*288+98, 10, daily)
 	got := mustFit(t, Options{}, rates[:6*288]).Predict(rates)[0]

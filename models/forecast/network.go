@@ -20,8 +20,9 @@ const (
 	guessStart   = 0.02
 
 	batchSize    = 32
+	minBatches   = 300
 	maxBatches   = 500
-	maxEpochs    = 12
+	epochs       = 12
 	learningRate = 0.1
 	// stiffness is how many samples' worth of evidence holds a weight at its start.
 	stiffness = 3.0
@@ -110,7 +111,8 @@ func newNetwork(forecasts int, first []float64, unit float64, rng *rand.Rand) *n
 }
 
 // trainNetwork lowers the absolute error with Adam, at a falling rate. Weights
-// are drawn back to their start, the more so the fewer the samples.
+// are drawn back to their start, the more so the fewer the samples and the larger
+// the errors: an exact pattern is believed at once.
 func trainNetwork(ctx context.Context, in models.Matrix, changes, decayWeights []float64, rng *rand.Rand) (*network, error) {
 	// Errors grow about as the root of the step. Dividing by it lets near steps count.
 	emphasis := func(r int) float64 { return math.Sqrt(in.Values[(r+1)*in.Columns-1]) }
@@ -124,22 +126,24 @@ func trainNetwork(ctx context.Context, in models.Matrix, changes, decayWeights [
 	initial := slices.Clone(n.weights)
 	gradient, mean, square := make([]float64, size), make([]float64, size), make([]float64, size)
 	pull := stiffness / float64(len(changes))
-	rounds := min(maxBatches, maxEpochs*len(changes)/batchSize)
+	rounds := min(max(epochs*len(changes)/batchSize, minBatches), maxBatches)
 	meanBias, squareBias := 1.0, 1.0
+	usualMiss := 1.0 // of late, in units
 	var p pass
 	for round := range rounds {
 		if err := ctx.Err(); err != nil {
 			return nil, err
 		}
 		for i := range gradient {
-			gradient[i] = pull * (n.weights[i] - initial[i])
+			gradient[i] = pull * usualMiss * (n.weights[i] - initial[i])
 		}
 		clear(gradient[:hiddenUnits*(n.forecasts+2)]) // the hidden layer is free
 		for range batchSize {
 			r := rng.IntN(len(changes))
 			row := in.Values[r*in.Columns:][:in.Columns]
-			// The error's sign, softened near 0 so that a perfect fit stays put.
-			sign := squash(20 * (n.forward(&p, row) - changes[r]) / n.unit)
+			miss := (n.forward(&p, row) - changes[r]) / n.unit
+			usualMiss += (math.Abs(miss) - usualMiss) / (8 * batchSize)
+			sign := squash(20 * miss) // softened near 0, so that a perfect fit stays put
 			n.backward(gradient, &p, row, sign*emphasis(r)/meanEmphasis/n.unit/batchSize)
 		}
 		rate := learningRate * (1 - float64(round)/float64(rounds))
