@@ -17,3 +17,7 @@ func Hooks() []Op {
 func (op Op) Name() string {
 	return strings.ToLower(strings.TrimPrefix(op.String(), "OP_"))
 }
+
+// Exceeds reports whether a node's load is above a capacity, by more than the order in
+// which it was added up could explain.
+func Exceeds(load, capacity float64) bool { return load > capacity*(1+1e-9) }

@@ -134,11 +134,12 @@ type Request struct {
 	// OP_LOAD: what OP_SAVE gave, perhaps from another version of the policy.
 	State []byte `protobuf:"bytes,9,opt,name=state,proto3" json:"state,omitempty"`
 	// The answers to all the queries that this decision has made so far, in order.
-	Predictions []*Predictions `protobuf:"bytes,10,rep,name=predictions,proto3" json:"predictions,omitempty"`
-	Place       *PlaceRequest  `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
-	Clock       *ClockRequest  `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
-	Train       *TrainRequest  `protobuf:"bytes,18,opt,name=train,proto3" json:"train,omitempty"`
-	Scale       *ScaleRequest  `protobuf:"bytes,19,opt,name=scale,proto3" json:"scale,omitempty"`
+	Predictions []*Predictions   `protobuf:"bytes,10,rep,name=predictions,proto3" json:"predictions,omitempty"`
+	Place       *PlaceRequest    `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
+	Clock       *ClockRequest    `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
+	Train       *TrainRequest    `protobuf:"bytes,18,opt,name=train,proto3" json:"train,omitempty"`
+	Scale       *ScaleRequest    `protobuf:"bytes,19,opt,name=scale,proto3" json:"scale,omitempty"`
+	Schedule    *ScheduleRequest `protobuf:"bytes,20,opt,name=schedule,proto3" json:"schedule,omitempty"`
 }
 
 func (x *Request) Reset() {
@@ -245,12 +246,20 @@ func (x *Request) GetScale() *ScaleRequest {
 	return nil
 }
 
+func (x *Request) GetSchedule() *ScheduleRequest {
+	if x != nil {
+		return x.Schedule
+	}
+	return nil
+}
+
 // The part of a request that seldom changes.
 type Shape struct {
 	unknownFields []byte
 	Place         *Plan     `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
 	Clock         *Card     `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
 	Scale         *Dataflow `protobuf:"bytes,19,opt,name=scale,proto3" json:"scale,omitempty"`
+	Schedule      *Cluster  `protobuf:"bytes,20,opt,name=schedule,proto3" json:"schedule,omitempty"`
 }
 
 func (x *Shape) Reset() {
@@ -276,6 +285,13 @@ func (x *Shape) GetClock() *Card {
 func (x *Shape) GetScale() *Dataflow {
 	if x != nil {
 		return x.Scale
+	}
+	return nil
+}
+
+func (x *Shape) GetSchedule() *Cluster {
+	if x != nil {
+		return x.Schedule
 	}
 	return nil
 }
@@ -355,11 +371,12 @@ type Reply struct {
 	Samples []*Rows `protobuf:"bytes,10,rep,name=samples,proto3" json:"samples,omitempty"`
 	// In place of a proposal. The host calls again within the same deadline, with the
 	// same request, less its shape, and the predictions.
-	Queries []*Rows        `protobuf:"bytes,11,rep,name=queries,proto3" json:"queries,omitempty"`
-	Place   *PlaceProposal `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
-	Clock   *ClockProposal `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
-	Train   *TrainProposal `protobuf:"bytes,18,opt,name=train,proto3" json:"train,omitempty"`
-	Scale   *ScaleProposal `protobuf:"bytes,19,opt,name=scale,proto3" json:"scale,omitempty"`
+	Queries  []*Rows           `protobuf:"bytes,11,rep,name=queries,proto3" json:"queries,omitempty"`
+	Place    *PlaceProposal    `protobuf:"bytes,16,opt,name=place,proto3" json:"place,omitempty"`
+	Clock    *ClockProposal    `protobuf:"bytes,17,opt,name=clock,proto3" json:"clock,omitempty"`
+	Train    *TrainProposal    `protobuf:"bytes,18,opt,name=train,proto3" json:"train,omitempty"`
+	Scale    *ScaleProposal    `protobuf:"bytes,19,opt,name=scale,proto3" json:"scale,omitempty"`
+	Schedule *ScheduleProposal `protobuf:"bytes,20,opt,name=schedule,proto3" json:"schedule,omitempty"`
 }
 
 func (x *Reply) Reset() {
@@ -473,6 +490,13 @@ func (x *Reply) GetScale() *ScaleProposal {
 	return nil
 }
 
+func (x *Reply) GetSchedule() *ScheduleProposal {
+	if x != nil {
+		return x.Schedule
+	}
+	return nil
+}
+
 func (m *Request) MarshalVT() (dAtA []byte, err error) {
 	if m == nil {
 		return nil, nil
@@ -501,6 +525,18 @@ func (m *Request) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	_ = l
 	if m.unknownFields != nil {
 		i = protobuf_go_lite.EncodeRawBytes(dAtA, i, m.unknownFields)
+	}
+	if m.Schedule != nil {
+		size, err := m.Schedule.MarshalToSizedBufferVT(dAtA[:i])
+		if err != nil {
+			return 0, err
+		}
+		i -= size
+		i = protobuf_go_lite.EncodeVarint(dAtA, i, uint64(size))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xa2
 	}
 	if m.Scale != nil {
 		size, err := m.Scale.MarshalToSizedBufferVT(dAtA[:i])
@@ -665,6 +701,18 @@ func (m *Shape) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	if m.unknownFields != nil {
 		i = protobuf_go_lite.EncodeRawBytes(dAtA, i, m.unknownFields)
 	}
+	if m.Schedule != nil {
+		size, err := m.Schedule.MarshalToSizedBufferVT(dAtA[:i])
+		if err != nil {
+			return 0, err
+		}
+		i -= size
+		i = protobuf_go_lite.EncodeVarint(dAtA, i, uint64(size))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xa2
+	}
 	if m.Scale != nil {
 		size, err := m.Scale.MarshalToSizedBufferVT(dAtA[:i])
 		if err != nil {
@@ -816,6 +864,18 @@ func (m *Reply) MarshalToSizedBufferVT(dAtA []byte) (int, error) {
 	_ = l
 	if m.unknownFields != nil {
 		i = protobuf_go_lite.EncodeRawBytes(dAtA, i, m.unknownFields)
+	}
+	if m.Schedule != nil {
+		size, err := m.Schedule.MarshalToSizedBufferVT(dAtA[:i])
+		if err != nil {
+			return 0, err
+		}
+		i -= size
+		i = protobuf_go_lite.EncodeVarint(dAtA, i, uint64(size))
+		i--
+		dAtA[i] = 0x1
+		i--
+		dAtA[i] = 0xa2
 	}
 	if m.Scale != nil {
 		size, err := m.Scale.MarshalToSizedBufferVT(dAtA[:i])
@@ -989,6 +1049,10 @@ func (m *Request) SizeVT() (n int) {
 		l = m.Scale.SizeVT()
 		n += protobuf_go_lite.SizeMessage(2, l)
 	}
+	if m.Schedule != nil {
+		l = m.Schedule.SizeVT()
+		n += protobuf_go_lite.SizeMessage(2, l)
+	}
 	n += len(m.unknownFields)
 	return n
 }
@@ -1009,6 +1073,10 @@ func (m *Shape) SizeVT() (n int) {
 	}
 	if m.Scale != nil {
 		l = m.Scale.SizeVT()
+		n += protobuf_go_lite.SizeMessage(2, l)
+	}
+	if m.Schedule != nil {
+		l = m.Schedule.SizeVT()
 		n += protobuf_go_lite.SizeMessage(2, l)
 	}
 	n += len(m.unknownFields)
@@ -1079,6 +1147,10 @@ func (m *Reply) SizeVT() (n int) {
 	}
 	if m.Scale != nil {
 		l = m.Scale.SizeVT()
+		n += protobuf_go_lite.SizeMessage(2, l)
+	}
+	if m.Schedule != nil {
+		l = m.Schedule.SizeVT()
 		n += protobuf_go_lite.SizeMessage(2, l)
 	}
 	n += len(m.unknownFields)
@@ -1280,6 +1352,21 @@ func (m *Request) UnmarshalVT(dAtA []byte) error {
 				return err
 			}
 			iNdEx = postIndex
+		case 20:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Schedule", wireType)
+			}
+			msgStart, postIndex, err := protobuf_go_lite.DecodeLengthDelimited(dAtA, iNdEx)
+			if err != nil {
+				return err
+			}
+			if m.Schedule == nil {
+				m.Schedule = &ScheduleRequest{}
+			}
+			if err := m.Schedule.UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
 		default:
 			iNdEx = preIndex
 			skippy, err := protobuf_go_lite.Skip(dAtA[iNdEx:])
@@ -1364,6 +1451,21 @@ func (m *Shape) UnmarshalVT(dAtA []byte) error {
 				m.Scale = &Dataflow{}
 			}
 			if err := m.Scale.UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
+		case 20:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Schedule", wireType)
+			}
+			msgStart, postIndex, err := protobuf_go_lite.DecodeLengthDelimited(dAtA, iNdEx)
+			if err != nil {
+				return err
+			}
+			if m.Schedule == nil {
+				m.Schedule = &Cluster{}
+			}
+			if err := m.Schedule.UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
 				return err
 			}
 			iNdEx = postIndex
@@ -1709,6 +1811,21 @@ func (m *Reply) UnmarshalVT(dAtA []byte) error {
 				m.Scale = &ScaleProposal{}
 			}
 			if err := m.Scale.UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
+				return err
+			}
+			iNdEx = postIndex
+		case 20:
+			if wireType != 2 {
+				return fmt.Errorf("proto: wrong wireType = %d for field Schedule", wireType)
+			}
+			msgStart, postIndex, err := protobuf_go_lite.DecodeLengthDelimited(dAtA, iNdEx)
+			if err != nil {
+				return err
+			}
+			if m.Schedule == nil {
+				m.Schedule = &ScheduleProposal{}
+			}
+			if err := m.Schedule.UnmarshalVT(dAtA[msgStart:postIndex]); err != nil {
 				return err
 			}
 			iNdEx = postIndex

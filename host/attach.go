@@ -18,6 +18,7 @@ import (
 	"github.com/phost-project/phost/host/internal/outlook"
 	"github.com/phost-project/phost/host/internal/refusal"
 	"github.com/phost-project/phost/host/internal/scalemodel"
+	"github.com/phost-project/phost/host/internal/schedule"
 	"github.com/phost-project/phost/internal/badinput"
 )
 
@@ -78,11 +79,12 @@ func (h *Host) enrol(name string) (*job, error) {
 		return nil, refusal.Errorf(codes.ResourceExhausted, "%d jobs are attached, which is the limit; detach one, or raise max_jobs", h.count)
 	}
 	h.attaches, h.count = h.attaches+1, h.count+1
+	forecasts := outlook.Options{Series: 1, Step: h.config.ForecastStep, Seed: h.config.Seed, Inline: h.config.Simulate}
 	j := &job{
 		host: h, name: name, subject: name, serial: h.attaches, attached: time.Now(),
 		teacher:  costmodel.NewTeacher(costmodel.Options{Every: h.config.TrainEvery, Inline: h.config.Simulate}),
 		capacity: scalemodel.New(scalemodel.Options{Every: h.config.TrainEvery, Inline: h.config.Simulate}),
-		rates:    outlook.New(outlook.Options{Series: 1, Step: h.config.ForecastStep, Seed: h.config.Seed, Inline: h.config.Simulate}),
+		rates:    outlook.New(forecasts), history: schedule.NewHistory(forecasts),
 	}
 	if h.deployed != nil || h.attaches > 1 {
 		j.subject = fmt.Sprint(name, "#", j.serial)

@@ -53,7 +53,9 @@ type Terms struct {
 	// MinParallelism and MaxParallelism bound each operator. Zero leaves that to the engine.
 	MinParallelism int
 	MaxParallelism int
-	// CoolDown is the least time between rescales: "5m" by default.
+	// MaxMoves is the most running tasks to move at once: 64 by default.
+	MaxMoves int
+	// CoolDown is the least time between rescales, or between moves: "5m" by default.
 	CoolDown string
 }
 

@@ -6,6 +6,7 @@ import (
 	"github.com/phost-project/phost/host/internal/lineup"
 	"github.com/phost-project/phost/host/internal/place"
 	"github.com/phost-project/phost/host/internal/scale"
+	"github.com/phost-project/phost/host/internal/schedule"
 	"github.com/phost-project/phost/host/internal/supervise"
 	"github.com/phost-project/phost/host/internal/train"
 )
@@ -15,6 +16,7 @@ var servedHooks = []lineup.Hook{
 	{Hook: clock.Hook, Paper: "equilibria", Uncovered: "driver"},
 	{Hook: train.Hook, Paper: "equilibria", Uncovered: "always-train"},
 	{Hook: scale.Hook, Paper: "extratree", Uncovered: "fixed"},
+	{Hook: schedule.Hook, Paper: "even", Uncovered: "even"},
 }
 
 // PolicyInfo describes a loaded policy.

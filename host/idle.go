@@ -18,6 +18,10 @@ func (*idle) Clock(*sdk.ClockRequest) (sdk.Clocks, error)    { return sdk.Clocks
 func (*idle) Train(*sdk.TrainRequest) (sdk.Training, error)  { return sdk.Training{}, nil }
 func (*idle) Scale(r *sdk.ScaleRequest) (sdk.Scaling, error) { return r.Unchanged(), nil }
 
+func (*idle) Schedule(r *sdk.ScheduleRequest) (sdk.Assignment, error) {
+	return r.Spread(r.Unchanged()), nil
+}
+
 // withDefaults completes a spec with the hooks, and who takes those that it leaves out.
 func withDefaults(spec lineup.Spec) lineup.Spec {
 	spec.Hooks = slices.Clone(servedHooks)

@@ -16,6 +16,7 @@ import (
 	"github.com/phost-project/phost/host/internal/rollout"
 	"github.com/phost-project/phost/host/internal/scale"
 	"github.com/phost-project/phost/host/internal/scalemodel"
+	"github.com/phost-project/phost/host/internal/schedule"
 	"github.com/phost-project/phost/host/internal/train"
 	"github.com/phost-project/phost/internal/badinput"
 )
@@ -35,10 +36,12 @@ type job struct {
 	teacher  *costmodel.Teacher
 	capacity *scalemodel.Model
 	rates    *outlook.Outlook
+	history  *schedule.History
 	stations []*pipeline.Station
 	place    *place.Job
 	train    *train.Job
 	scale    *scale.Job
+	schedule *schedule.Job
 	release  func() // its metrics
 }
 
@@ -57,12 +60,13 @@ func (j *job) start() {
 		meter, j.release = h.deployed.metrics.Subject(j.name)
 		meters = append(meters, meter)
 	}
-	for _, hook := range []*pipeline.Hook{place.Hook, train.Hook, scale.Hook} {
+	for _, hook := range []*pipeline.Hook{place.Hook, train.Hook, scale.Hook, schedule.Hook} {
 		j.stations = append(j.stations, h.open(hook, j.subject, j.name, meters...))
 	}
 	j.place = place.NewJob(j.stations[0], j.teacher, place.Surroundings{Card: h.card, Terms: j.currentTerms})
 	j.train = train.NewJob(j.stations[1], j.teacher)
 	j.scale = scale.NewJob(j.stations[2], j.capacity, j.rates, j.currentTerms)
+	j.schedule = schedule.NewJob(j.stations[3], j.history, j.currentTerms)
 }
 
 func (j *job) currentTerms() rollout.Terms {
@@ -95,6 +99,8 @@ func (j *job) decide(r *engine.DecideRequest) (*engine.DecideResponse, error) {
 		return j.place.Decide(r.GetPlace(), q)
 	case r.GetScale() != nil:
 		return j.scale.Decide(r.GetScale(), q)
+	case r.GetSchedule() != nil:
+		return j.schedule.Decide(r.GetSchedule(), q)
 	}
 	return nil, errNoHook
 }
@@ -126,6 +132,8 @@ func (j *job) report(r *engine.ReportRequest) (*engine.ReportResponse, error) {
 		response.Repeated = ran.Repeated
 	case r.GetScale() != nil:
 		response.Repeated, err = j.scale.Report(r.GetScale(), r.Batch, now)
+	case r.GetSchedule() != nil:
+		response.Repeated, err = j.schedule.Report(r.GetSchedule(), r.Batch, now)
 	default:
 		err = errNoHook
 	}
@@ -151,7 +159,7 @@ func (j *job) passOn(ran place.Ran, batch uint64, now time.Duration) {
 	}, batch, now)
 }
 
-var errNoHook = badinput.Errorf("the request names no hook; set place or scale")
+var errNoHook = badinput.Errorf("the request names no hook; set place, scale or schedule")
 
 func (j *job) streamTime(seconds *float64) (time.Duration, error) {
 	const latest = 9e9 // a Duration holds no more
@@ -169,6 +177,7 @@ func (j *job) close() {
 	j.teacher.Close()
 	j.capacity.Close()
 	j.rates.Close()
+	j.history.Close()
 	for _, c := range j.host.cards {
 		c.Forget(j.subject)
 	}

@@ -19,6 +19,7 @@ func newKeepers(h *Host, folder *state.Folder) keepers {
 	return keepers{h, []*keeper{
 		of(state.Models, func(j *job) learner { return j.teacher }),
 		of(state.Capacity, func(j *job) learner { return j.capacity }),
+		of(state.History, func(j *job) learner { return j.history }),
 	}}
 }
 

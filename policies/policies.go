@@ -11,6 +11,7 @@ import (
 	"github.com/phost-project/phost/policies/ds2"
 	"github.com/phost-project/phost/policies/dyno"
 	"github.com/phost-project/phost/policies/equilibria"
+	"github.com/phost-project/phost/policies/even"
 	"github.com/phost-project/phost/policies/extratree"
 	"github.com/phost-project/phost/policies/finestream"
 	"github.com/phost-project/phost/policies/fixed"
@@ -34,5 +35,6 @@ func Shipped() []sdk.Definition {
 		sdk.Define[fixed.Policy]("fixed"),
 		sdk.Define[threshold.Policy]("threshold"),
 		sdk.Define[ds2.Policy]("ds2"),
+		sdk.Define[even.Policy]("even"),
 	}
 }

@@ -15,10 +15,11 @@ type handler func(*abi.Request, *abi.Reply) error
 
 // hooks gives, for each hook, the handler of a policy that implements it, or nil.
 var hooks = map[abi.Op]func(policy any) handler{
-	abi.Op_OP_PLACE: bindPlace,
-	abi.Op_OP_CLOCK: bindClock,
-	abi.Op_OP_TRAIN: bindTrain,
-	abi.Op_OP_SCALE: bindScale,
+	abi.Op_OP_PLACE:    bindPlace,
+	abi.Op_OP_CLOCK:    bindClock,
+	abi.Op_OP_TRAIN:    bindTrain,
+	abi.Op_OP_SCALE:    bindScale,
+	abi.Op_OP_SCHEDULE: bindSchedule,
 }
 
 var errUnsupported = errors.New("unsupported")

@@ -1,7 +1,8 @@
 // Package sdk is for writing phost policies in Go.
 //
 // A policy is a struct with a method for each hook that it decides, of
-// [Placer], [Clocker], [Trainer] and [Scaler]. Its exported fields are its settings:
+// [Placer], [Clocker], [Trainer], [Scaler] and [Scheduler]. Its exported fields
+// are its settings:
 //
 //	type bigBatch struct {
 //		MinRows int `default:"5000" help:"smallest batch worth a transfer"`

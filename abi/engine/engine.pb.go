@@ -159,6 +159,7 @@ type DecideRequest struct {
 	//
 	//	*DecideRequest_Place
 	//	*DecideRequest_Scale
+	//	*DecideRequest_Schedule
 	Hook          isDecideRequest_Hook `protobuf_oneof:"hook"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -247,6 +248,15 @@ func (x *DecideRequest) GetScale() *ScaleQuery {
 	return nil
 }
 
+func (x *DecideRequest) GetSchedule() *Cluster {
+	if x != nil {
+		if x, ok := x.Hook.(*DecideRequest_Schedule); ok {
+			return x.Schedule
+		}
+	}
+	return nil
+}
+
 type isDecideRequest_Hook interface {
 	isDecideRequest_Hook()
 }
@@ -259,14 +269,20 @@ type DecideRequest_Scale struct {
 	Scale *ScaleQuery `protobuf:"bytes,19,opt,name=scale,proto3,oneof"`
 }
 
+type DecideRequest_Schedule struct {
+	Schedule *Cluster `protobuf:"bytes,20,opt,name=schedule,proto3,oneof"`
+}
+
 func (*DecideRequest_Place) isDecideRequest_Hook() {}
 
 func (*DecideRequest_Scale) isDecideRequest_Hook() {}
 
+func (*DecideRequest_Schedule) isDecideRequest_Hook() {}
+
 type DecideResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A policy's name; "fallback" if it faulted; or "host" if it wanted to explore
-	// beyond the job's budget, or to rescale a job that is held.
+	// beyond the job's budget, or a rescale or moves that were held back.
 	ChosenBy string `protobuf:"bytes,1,opt,name=chosen_by,json=chosenBy,proto3" json:"chosen_by,omitempty"`
 	// The policy's reason, or why the fallback was used.
 	Reason      string `protobuf:"bytes,2,opt,name=reason,proto3" json:"reason,omitempty"`
@@ -278,6 +294,7 @@ type DecideResponse struct {
 	//
 	//	*DecideResponse_Place
 	//	*DecideResponse_Scale
+	//	*DecideResponse_Schedule
 	Hook          isDecideResponse_Hook `protobuf_oneof:"hook"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -373,6 +390,15 @@ func (x *DecideResponse) GetScale() *Scaling {
 	return nil
 }
 
+func (x *DecideResponse) GetSchedule() *Schedule {
+	if x != nil {
+		if x, ok := x.Hook.(*DecideResponse_Schedule); ok {
+			return x.Schedule
+		}
+	}
+	return nil
+}
+
 type isDecideResponse_Hook interface {
 	isDecideResponse_Hook()
 }
@@ -385,9 +411,15 @@ type DecideResponse_Scale struct {
 	Scale *Scaling `protobuf:"bytes,19,opt,name=scale,proto3,oneof"`
 }
 
+type DecideResponse_Schedule struct {
+	Schedule *Schedule `protobuf:"bytes,20,opt,name=schedule,proto3,oneof"`
+}
+
 func (*DecideResponse_Place) isDecideResponse_Hook() {}
 
 func (*DecideResponse_Scale) isDecideResponse_Hook() {}
+
+func (*DecideResponse_Schedule) isDecideResponse_Hook() {}
 
 type ReportRequest struct {
 	state       protoimpl.MessageState `protogen:"open.v1"`
@@ -398,6 +430,7 @@ type ReportRequest struct {
 	//
 	//	*ReportRequest_Place
 	//	*ReportRequest_Scale
+	//	*ReportRequest_Schedule
 	Hook          isReportRequest_Hook `protobuf_oneof:"hook"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -479,6 +512,15 @@ func (x *ReportRequest) GetScale() *Load {
 	return nil
 }
 
+func (x *ReportRequest) GetSchedule() *Cluster {
+	if x != nil {
+		if x, ok := x.Hook.(*ReportRequest_Schedule); ok {
+			return x.Schedule
+		}
+	}
+	return nil
+}
+
 type isReportRequest_Hook interface {
 	isReportRequest_Hook()
 }
@@ -491,9 +533,15 @@ type ReportRequest_Scale struct {
 	Scale *Load `protobuf:"bytes,19,opt,name=scale,proto3,oneof"`
 }
 
+type ReportRequest_Schedule struct {
+	Schedule *Cluster `protobuf:"bytes,20,opt,name=schedule,proto3,oneof"`
+}
+
 func (*ReportRequest_Place) isReportRequest_Hook() {}
 
 func (*ReportRequest_Scale) isReportRequest_Hook() {}
+
+func (*ReportRequest_Schedule) isReportRequest_Hook() {}
 
 type ReportResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
@@ -624,26 +672,27 @@ var File_abi_engine_engine_proto protoreflect.FileDescriptor
 
 const file_abi_engine_engine_proto_rawDesc = "" +
 	"\n" +
-	"\x17abi/engine/engine.proto\x12\x0fphost.engine.v1\x1a\x16abi/engine/place.proto\x1a\x16abi/engine/scale.proto\"#\n" +
+	"\x17abi/engine/engine.proto\x12\x0fphost.engine.v1\x1a\x16abi/engine/place.proto\x1a\x16abi/engine/scale.proto\x1a\x19abi/engine/schedule.proto\"#\n" +
 	"\rAttachRequest\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\"\x8c\x01\n" +
 	"\x0eAttachResponse\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\x12\x1c\n" +
 	"\tobserving\x18\x02 \x01(\bR\tobserving\x12'\n" +
 	"\x0ftrained_batches\x18\x03 \x01(\x04R\x0etrainedBatches\x12!\n" +
-	"\fidle_seconds\x18\x04 \x01(\x01R\vidleSeconds\"\xe9\x02\n" +
+	"\fidle_seconds\x18\x04 \x01(\x01R\vidleSeconds\"\xa1\x03\n" +
 	"\rDecideRequest\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\x12\x14\n" +
 	"\x05batch\x18\x02 \x01(\x04R\x05batch\x12&\n" +
 	"\ftime_seconds\x18\x03 \x01(\x01H\x01R\vtimeSeconds\x88\x01\x01\x12H\n" +
 	"\bfeatures\x18\x04 \x03(\v2,.phost.engine.v1.DecideRequest.FeaturesEntryR\bfeatures\x123\n" +
 	"\x05place\x18\x10 \x01(\v2\x1b.phost.engine.v1.PlaceQueryH\x00R\x05place\x123\n" +
-	"\x05scale\x18\x13 \x01(\v2\x1b.phost.engine.v1.ScaleQueryH\x00R\x05scale\x1a;\n" +
+	"\x05scale\x18\x13 \x01(\v2\x1b.phost.engine.v1.ScaleQueryH\x00R\x05scale\x126\n" +
+	"\bschedule\x18\x14 \x01(\v2\x18.phost.engine.v1.ClusterH\x00R\bschedule\x1a;\n" +
 	"\rFeaturesEntry\x12\x10\n" +
 	"\x03key\x18\x01 \x01(\tR\x03key\x12\x14\n" +
 	"\x05value\x18\x02 \x01(\x01R\x05value:\x028\x01B\x06\n" +
 	"\x04hookB\x0f\n" +
-	"\r_time_seconds\"\x91\x02\n" +
+	"\r_time_seconds\"\xca\x02\n" +
 	"\x0eDecideResponse\x12\x1b\n" +
 	"\tchosen_by\x18\x01 \x01(\tR\bchosenBy\x12\x16\n" +
 	"\x06reason\x18\x02 \x01(\tR\x06reason\x12\x1c\n" +
@@ -651,14 +700,16 @@ const file_abi_engine_engine_proto_rawDesc = "" +
 	"\vapproximate\x18\x04 \x01(\bR\vapproximate\x12\x1c\n" +
 	"\tobserving\x18\x05 \x01(\bR\tobserving\x122\n" +
 	"\x05place\x18\x10 \x01(\v2\x1a.phost.engine.v1.PlacementH\x00R\x05place\x120\n" +
-	"\x05scale\x18\x13 \x01(\v2\x18.phost.engine.v1.ScalingH\x00R\x05scaleB\x06\n" +
-	"\x04hook\"\xdd\x01\n" +
+	"\x05scale\x18\x13 \x01(\v2\x18.phost.engine.v1.ScalingH\x00R\x05scale\x127\n" +
+	"\bschedule\x18\x14 \x01(\v2\x19.phost.engine.v1.ScheduleH\x00R\bscheduleB\x06\n" +
+	"\x04hook\"\x95\x02\n" +
 	"\rReportRequest\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\x12\x14\n" +
 	"\x05batch\x18\x02 \x01(\x04R\x05batch\x12&\n" +
 	"\ftime_seconds\x18\x03 \x01(\x01H\x01R\vtimeSeconds\x88\x01\x01\x124\n" +
 	"\x05place\x18\x10 \x01(\v2\x1c.phost.engine.v1.PlaceReportH\x00R\x05place\x12-\n" +
-	"\x05scale\x18\x13 \x01(\v2\x15.phost.engine.v1.LoadH\x00R\x05scaleB\x06\n" +
+	"\x05scale\x18\x13 \x01(\v2\x15.phost.engine.v1.LoadH\x00R\x05scale\x126\n" +
+	"\bschedule\x18\x14 \x01(\v2\x18.phost.engine.v1.ClusterH\x00R\bscheduleB\x06\n" +
 	"\x04hookB\x0f\n" +
 	"\r_time_seconds\",\n" +
 	"\x0eReportResponse\x12\x1a\n" +
@@ -697,32 +748,37 @@ var file_abi_engine_engine_proto_goTypes = []any{
 	nil,                    // 8: phost.engine.v1.DecideRequest.FeaturesEntry
 	(*PlaceQuery)(nil),     // 9: phost.engine.v1.PlaceQuery
 	(*ScaleQuery)(nil),     // 10: phost.engine.v1.ScaleQuery
-	(*Placement)(nil),      // 11: phost.engine.v1.Placement
-	(*Scaling)(nil),        // 12: phost.engine.v1.Scaling
-	(*PlaceReport)(nil),    // 13: phost.engine.v1.PlaceReport
-	(*Load)(nil),           // 14: phost.engine.v1.Load
+	(*Cluster)(nil),        // 11: phost.engine.v1.Cluster
+	(*Placement)(nil),      // 12: phost.engine.v1.Placement
+	(*Scaling)(nil),        // 13: phost.engine.v1.Scaling
+	(*Schedule)(nil),       // 14: phost.engine.v1.Schedule
+	(*PlaceReport)(nil),    // 15: phost.engine.v1.PlaceReport
+	(*Load)(nil),           // 16: phost.engine.v1.Load
 }
 var file_abi_engine_engine_proto_depIdxs = []int32{
 	8,  // 0: phost.engine.v1.DecideRequest.features:type_name -> phost.engine.v1.DecideRequest.FeaturesEntry
 	9,  // 1: phost.engine.v1.DecideRequest.place:type_name -> phost.engine.v1.PlaceQuery
 	10, // 2: phost.engine.v1.DecideRequest.scale:type_name -> phost.engine.v1.ScaleQuery
-	11, // 3: phost.engine.v1.DecideResponse.place:type_name -> phost.engine.v1.Placement
-	12, // 4: phost.engine.v1.DecideResponse.scale:type_name -> phost.engine.v1.Scaling
-	13, // 5: phost.engine.v1.ReportRequest.place:type_name -> phost.engine.v1.PlaceReport
-	14, // 6: phost.engine.v1.ReportRequest.scale:type_name -> phost.engine.v1.Load
-	0,  // 7: phost.engine.v1.EngineService.Attach:input_type -> phost.engine.v1.AttachRequest
-	2,  // 8: phost.engine.v1.EngineService.Decide:input_type -> phost.engine.v1.DecideRequest
-	4,  // 9: phost.engine.v1.EngineService.Report:input_type -> phost.engine.v1.ReportRequest
-	6,  // 10: phost.engine.v1.EngineService.Detach:input_type -> phost.engine.v1.DetachRequest
-	1,  // 11: phost.engine.v1.EngineService.Attach:output_type -> phost.engine.v1.AttachResponse
-	3,  // 12: phost.engine.v1.EngineService.Decide:output_type -> phost.engine.v1.DecideResponse
-	5,  // 13: phost.engine.v1.EngineService.Report:output_type -> phost.engine.v1.ReportResponse
-	7,  // 14: phost.engine.v1.EngineService.Detach:output_type -> phost.engine.v1.DetachResponse
-	11, // [11:15] is the sub-list for method output_type
-	7,  // [7:11] is the sub-list for method input_type
-	7,  // [7:7] is the sub-list for extension type_name
-	7,  // [7:7] is the sub-list for extension extendee
-	0,  // [0:7] is the sub-list for field type_name
+	11, // 3: phost.engine.v1.DecideRequest.schedule:type_name -> phost.engine.v1.Cluster
+	12, // 4: phost.engine.v1.DecideResponse.place:type_name -> phost.engine.v1.Placement
+	13, // 5: phost.engine.v1.DecideResponse.scale:type_name -> phost.engine.v1.Scaling
+	14, // 6: phost.engine.v1.DecideResponse.schedule:type_name -> phost.engine.v1.Schedule
+	15, // 7: phost.engine.v1.ReportRequest.place:type_name -> phost.engine.v1.PlaceReport
+	16, // 8: phost.engine.v1.ReportRequest.scale:type_name -> phost.engine.v1.Load
+	11, // 9: phost.engine.v1.ReportRequest.schedule:type_name -> phost.engine.v1.Cluster
+	0,  // 10: phost.engine.v1.EngineService.Attach:input_type -> phost.engine.v1.AttachRequest
+	2,  // 11: phost.engine.v1.EngineService.Decide:input_type -> phost.engine.v1.DecideRequest
+	4,  // 12: phost.engine.v1.EngineService.Report:input_type -> phost.engine.v1.ReportRequest
+	6,  // 13: phost.engine.v1.EngineService.Detach:input_type -> phost.engine.v1.DetachRequest
+	1,  // 14: phost.engine.v1.EngineService.Attach:output_type -> phost.engine.v1.AttachResponse
+	3,  // 15: phost.engine.v1.EngineService.Decide:output_type -> phost.engine.v1.DecideResponse
+	5,  // 16: phost.engine.v1.EngineService.Report:output_type -> phost.engine.v1.ReportResponse
+	7,  // 17: phost.engine.v1.EngineService.Detach:output_type -> phost.engine.v1.DetachResponse
+	14, // [14:18] is the sub-list for method output_type
+	10, // [10:14] is the sub-list for method input_type
+	10, // [10:10] is the sub-list for extension type_name
+	10, // [10:10] is the sub-list for extension extendee
+	0,  // [0:10] is the sub-list for field type_name
 }
 
 func init() { file_abi_engine_engine_proto_init() }
@@ -732,17 +788,21 @@ func file_abi_engine_engine_proto_init() {
 	}
 	file_abi_engine_place_proto_init()
 	file_abi_engine_scale_proto_init()
+	file_abi_engine_schedule_proto_init()
 	file_abi_engine_engine_proto_msgTypes[2].OneofWrappers = []any{
 		(*DecideRequest_Place)(nil),
 		(*DecideRequest_Scale)(nil),
+		(*DecideRequest_Schedule)(nil),
 	}
 	file_abi_engine_engine_proto_msgTypes[3].OneofWrappers = []any{
 		(*DecideResponse_Place)(nil),
 		(*DecideResponse_Scale)(nil),
+		(*DecideResponse_Schedule)(nil),
 	}
 	file_abi_engine_engine_proto_msgTypes[4].OneofWrappers = []any{
 		(*ReportRequest_Place)(nil),
 		(*ReportRequest_Scale)(nil),
+		(*ReportRequest_Schedule)(nil),
 	}
 	type x struct{}
 	out := protoimpl.TypeBuilder{

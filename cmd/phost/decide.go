@@ -15,7 +15,7 @@ import (
 )
 
 func decideCommand(console *console) *cobra.Command {
-	return group("decide", "Make one decision, and print it", decidePlaceCommand(console), decideScaleCommand(console))
+	return group("decide", "Make one decision, and print it", decidePlaceCommand(console), decideScaleCommand(console), decideScheduleCommand(console))
 }
 
 // verdict is what the decisions of all hooks print alike.

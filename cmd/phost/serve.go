@@ -128,7 +128,8 @@ func jobFlags(f *pflag.FlagSet, terms *host.Terms, shadows *[]string) {
 	limitFlags(f, &terms.MaxLatency, &terms.MaxPower)
 	f.IntVar(&terms.MinParallelism, "min-parallelism", 0, "the fewest `tasks` that an operator is scaled to")
 	f.IntVar(&terms.MaxParallelism, "max-parallelism", 0, "the most `tasks` that an operator is scaled to (default what the engine can run)")
-	f.StringVar(&terms.CoolDown, "cool-down", "", "the least `time` between rescales (default 5m)")
+	f.IntVar(&terms.MaxMoves, "max-moves", 0, "the most running `tasks` to move at once (default 64)")
+	f.StringVar(&terms.CoolDown, "cool-down", "", "the least `time` between rescales, or between moves (default 5m)")
 	readsFiles(f, "shadow")
 }
 

@@ -15,6 +15,9 @@ import (
 // A model is fitted again once the history has grown by a tenth, and at least this often.
 const maxStepsPerFit = 240
 
+// turn lets one fit run at a time in the process, however many nodes and jobs there are.
+var turn = make(chan struct{}, 1)
+
 // Options configure an Outlook.
 type Options struct {
 	// Series is 1, or 2 for a node's CPU and memory.
@@ -43,11 +46,14 @@ type Outlook struct {
 }
 
 // New returns an outlook with no history.
-func New(o Options) *Outlook {
+func New(o Options) *Outlook { return Resume(o, make([][]float64, o.Series)) }
+
+// Resume returns an outlook whose next step follows a history, which it takes over.
+func Resume(o Options, history [][]float64) *Outlook {
 	n := o.Series
-	l := &Outlook{options: o, history: make([][]float64, n), step: -1, sums: make([]float64, n), counts: make([]float64, n)}
+	l := &Outlook{options: o, history: history, unfitted: len(history[0]), step: -1, sums: make([]float64, n), counts: make([]float64, n)}
 	l.ctx, l.cancel = context.WithCancel(context.Background())
-	l.fit(l.history)
+	l.model, _ = forecast.Fit(l.ctx, forecast.Options{}, make([][]float64, n)...) // of the last value
 	return l
 }
 
@@ -96,6 +102,14 @@ func (l *Outlook) advanceTo(step int64) {
 }
 
 func (l *Outlook) fit(history [][]float64) {
+	if !l.options.Inline {
+		select {
+		case turn <- struct{}{}:
+			defer func() { <-turn }()
+		case <-l.ctx.Done():
+			return
+		}
+	}
 	// With these options, only Close makes it fail.
 	model, err := forecast.Fit(l.ctx, forecast.Options{Seed: l.options.Seed}, history...)
 	l.mu.Lock()
@@ -123,6 +137,32 @@ func (l *Outlook) Forecast() [][]float64 {
 		}
 	}
 	return l.forecasts
+}
+
+// Learned reports whether forecasts are more than the last step's value.
+func (l *Outlook) Learned() bool {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	return l.model.Learned()
+}
+
+// Restate multiplies the past of each series by a factor, for a change of level that is
+// known to be no trend. One that is 0 or not finite makes the past unknown.
+func (l *Outlook) Restate(factors ...float64) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	for i, factor := range factors {
+		if factor == 0 || math.IsInf(factor, 0) || math.IsNaN(factor) {
+			factor, l.sums[i], l.counts[i] = math.NaN(), 0, 0
+		} else {
+			l.sums[i] *= factor
+		}
+		l.history[i] = slices.Clone(l.history[i]) // a fit may be reading it
+		for t := range l.history[i] {
+			l.history[i][t] *= factor
+		}
+	}
+	l.unfitted, l.forecasts = len(l.history[0]), nil
 }
 
 // History returns, for each series, the steps that have ended. The caller must not change them.

@@ -35,10 +35,12 @@ type Terms struct {
 	Models brought.Set
 }
 
-// Bounds are on scaling. Zero means none.
+// Bounds are on scaling and scheduling. Zero means none.
 type Bounds struct {
 	MinParallelism, MaxParallelism int
-	// CoolDown is the least time between rescales.
+	// MaxMoves is the most tasks to move at once.
+	MaxMoves int
+	// CoolDown is the least time between rescales, or between moves.
 	CoolDown time.Duration
 }
 
@@ -64,6 +66,7 @@ type Rule struct {
 
 	MinParallelism int    `json:"min_parallelism,omitempty"`
 	MaxParallelism int    `json:"max_parallelism,omitempty"`
+	MaxMoves       int    `json:"max_moves,omitempty"`
 	CoolDown       string `json:"cool_down,omitempty"`
 }
 
@@ -74,7 +77,8 @@ func (r Rule) Check() error { return r.apply(new(Terms)) }
 func (r Rule) Over(under Rule) Rule {
 	return Rule{
 		cmp.Or(r.Mode, under.Mode), cmp.Or(r.Explore, under.Explore), cmp.Or(r.MaxLatency, under.MaxLatency), cmp.Or(r.MaxPower, under.MaxPower),
-		cmp.Or(r.MinParallelism, under.MinParallelism), cmp.Or(r.MaxParallelism, under.MaxParallelism), cmp.Or(r.CoolDown, under.CoolDown),
+		cmp.Or(r.MinParallelism, under.MinParallelism), cmp.Or(r.MaxParallelism, under.MaxParallelism),
+		cmp.Or(r.MaxMoves, under.MaxMoves), cmp.Or(r.CoolDown, under.CoolDown),
 	}
 }
 
@@ -103,10 +107,12 @@ func (r Rule) bounds() (Bounds, error) {
 	switch least, most := r.MinParallelism, r.MaxParallelism; {
 	case err != nil || coolDown < 0:
 		return Bounds{}, badinput.Errorf("cool_down is %.40q; give a duration such as 5m, or 0", r.CoolDown)
+	case r.MaxMoves < 0:
+		return Bounds{}, badinput.Errorf("max_moves is %d; give 1 or more", r.MaxMoves)
 	case least < 0 || most < 0 || most > 0 && least > most:
 		return Bounds{}, badinput.Errorf("min_parallelism is %d and max_parallelism %d; give them from 1 up, and the minimum no higher", least, most)
 	}
-	return Bounds{r.MinParallelism, r.MaxParallelism, coolDown}, nil
+	return Bounds{r.MinParallelism, r.MaxParallelism, r.MaxMoves, coolDown}, nil
 }
 
 func parseShare(text string) (float64, error) {
@@ -175,7 +181,7 @@ func New(server Rule, patterns []string, entries []Rule) (*Rules, error) {
 			return nil, fmt.Errorf("job %q: %w", pattern, err)
 		}
 	}
-	return &Rules{server: server.Over(Rule{Mode: Observe, Explore: "5%", CoolDown: "5m"}), patterns: patterns, entries: entries}, nil
+	return &Rules{server: server.Over(Rule{Mode: Observe, Explore: "5%", MaxMoves: 64, CoolDown: "5m"}), patterns: patterns, entries: entries}, nil
 }
 
 // With returns the configured rules under checked changes, which are by a job's

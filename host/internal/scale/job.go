@@ -2,7 +2,6 @@ package scale
 
 import (
 	"fmt"
-	"hash/maphash"
 	"math"
 	"slices"
 	"sync"
@@ -32,28 +31,17 @@ type Job struct {
 
 	mu       sync.Mutex
 	latest   *sample // reported, or nil
-	reported key
+	reported pipeline.Key
 	steady   bool
-	since    time.Duration // of the last rescale, or else of the first report
-	rescaled bool
+	pace     rollout.Pace
 	decided  *decision // the latest, or nil
 }
 
 type decision struct {
-	key
+	key   pipeline.Key
 	after *sample // the report that it followed
 	pipeline.Decision
 	response *engine.DecideResponse
-}
-
-// A key tells a retry from a new request.
-type key struct{ batch, content uint64 }
-
-var hashSeed = maphash.MakeSeed()
-
-func keyOf(batch uint64, m proto.Message) key {
-	content, _ := proto.MarshalOptions{Deterministic: true}.Marshal(m) // only bad UTF-8 fails, which is refused later
-	return key{batch, maphash.Bytes(hashSeed, content)}
 }
 
 // NewJob joins a station opened with [Hook] to the job's models.
@@ -67,17 +55,13 @@ func (j *Job) Report(load *engine.Load, batch uint64, now time.Duration) (repeat
 	if err != nil {
 		return false, err
 	}
-	k := keyOf(batch, load)
+	k := pipeline.KeyOf(batch, load)
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	switch {
-	case j.latest == nil:
-		j.since = now
-	case k == j.reported:
+	if j.latest != nil && k == j.reported {
 		return true, nil
-	case !slices.Equal(s.load.Parallelism, j.latest.load.Parallelism):
-		j.since, j.rescaled = now, true
 	}
+	j.pace.Observe(now, j.latest != nil && !slices.Equal(s.load.Parallelism, j.latest.load.Parallelism))
 	s.complete(j.latest)
 	steady := j.model.Observe(now, s.flow, s.load)
 	j.latest, j.reported, j.steady = s, k, steady
@@ -102,16 +86,11 @@ func (j *Job) Report(load *engine.Load, batch uint64, now time.Duration) (repeat
 func (j *Job) Decide(query *engine.ScaleQuery, q pipeline.Question) (*engine.DecideResponse, error) {
 	j.deciding.Lock()
 	defer j.deciding.Unlock()
-	terms, d := j.terms(), &decision{key: keyOf(q.Batch, query)}
+	terms, d := j.terms(), &decision{key: pipeline.KeyOf(q.Batch, query)}
 	j.mu.Lock()
-	last, held := j.decided, query.Held
-	r := &abi.ScaleRequest{Steady: j.steady, MaxLatencySeconds: terms.Limits.LatencySeconds}
-	if d.after = j.latest; d.after != nil {
-		r.StableSeconds = max(0, q.Time-j.since).Seconds()
-	}
-	if left := j.since + terms.CoolDown - q.Time; j.rescaled && left > 0 && terms.Acting {
-		held = fmt.Sprintf("the cool-down has %v to go", left.Round(time.Second))
-	}
+	last, held := j.decided, j.pace.Held(q.Time, terms, query.Held)
+	d.after = j.latest
+	r := &abi.ScaleRequest{Steady: j.steady || j.latest == nil, StableSeconds: j.pace.StableFor(q.Time).Seconds(), MaxLatencySeconds: terms.Limits.LatencySeconds}
 	j.mu.Unlock()
 	if last != nil && last.key == d.key && last.after == d.after {
 		return proto.CloneOf(last.response), nil
@@ -132,7 +111,7 @@ func (j *Job) Decide(query *engine.ScaleQuery, q pipeline.Question) (*engine.Dec
 	q.Observed, q.Fallback = !terms.Acting, func() *abi.Reply { return unchanged("the parallelism in force") }
 	q.Veto = func(proposal *abi.Reply) *abi.Reply {
 		if held == "" && proposal.Exploring && !math.IsInf(terms.Explore, 1) {
-			held = "a rescale has no price, so exploring by it needs an unlimited budget"
+			held = rollout.Unpriced
 		}
 		if held == "" || q.Observed || slices.Equal(proposal.Scale.Parallelism, r.Load.Parallelism) {
 			return nil
@@ -152,16 +131,12 @@ func (j *Job) Decide(query *engine.ScaleQuery, q pipeline.Question) (*engine.Dec
 
 // build finishes a request. S is the latest report, or nil.
 func (j *Job) build(r *abi.ScaleRequest, query *engine.ScaleQuery, s *sample, terms rollout.Terms) (_ *abi.Request, err error) {
-	switch reported := s; {
+	switch {
 	case query.Load != nil:
 		if s, err = parseLoad(query.Load, 0); err != nil {
 			return nil, err
 		}
 		s.complete(nil)
-		if reported == nil {
-			// A one-off case has no past, and is taken to have run like this for long.
-			r.Steady, r.StableSeconds = true, (24 * time.Hour).Seconds()
-		}
 	case s == nil:
 		return nil, badinput.Errorf("load is missing; give it, or report one first")
 	}

@@ -38,13 +38,13 @@ func parseLoad(in *engine.Load, now time.Duration) (*sample, error) {
 	if n := len(in.Operators); n == 0 || n > maxOperators || len(in.Edges) > maxEdges {
 		return nil, badinput.Errorf("the job has %d operators and %d edges; give 1 to %d, and at most %d", n, len(in.Edges), maxOperators, maxEdges)
 	}
-	var f figures
+	var f pipeline.Figures
 	s := &sample{time: now, operators: pipeline.Names{What: "operator"}, flow: new(abi.Dataflow), load: &abi.Load{
-		OfferedRate: f.read("offered_rate", in.OfferedRate, maxTuples), Throughput: f.read("throughput", in.Throughput, maxTuples),
-		Backlog: f.read("backlog", in.Backlog, maxTuples), LatencySeconds: f.read("latency_seconds", in.LatencySeconds, maxSeconds),
+		OfferedRate: f.Read("offered_rate", in.OfferedRate, maxTuples), Throughput: f.Read("throughput", in.Throughput, maxTuples),
+		Backlog: f.Read("backlog", in.Backlog, maxTuples), LatencySeconds: f.Read("latency_seconds", in.LatencySeconds, maxSeconds),
 	}}
-	if f.err != nil {
-		return nil, f.err
+	if f.Err != nil {
+		return nil, f.Err
 	}
 	for _, op := range in.Operators {
 		if err := s.operators.Add(op.GetName()); err != nil {
@@ -77,29 +77,15 @@ func (s *sample) addOperator(op *engine.Stage) error {
 		return badinput.Errorf("min_parallelism is %d, above max_parallelism, %d", least, most)
 	}
 	s.flow.Operators = append(s.flow.Operators, &abi.Stage{Name: op.Name, MinParallelism: least, MaxParallelism: most})
-	var f figures
+	var f pipeline.Figures
 	l := s.load
 	l.Parallelism = append(l.Parallelism, op.Parallelism)
-	l.InputRate = append(l.InputRate, f.read("input_rate", op.InputRate, maxTuples))
-	l.OutputRate = append(l.OutputRate, f.read("output_rate", op.OutputRate, maxTuples))
-	l.Busy = append(l.Busy, f.read("busy", op.Busy, 1))
-	l.Busiest = append(l.Busiest, f.read("busiest", op.Busiest, 1))
-	l.BackPressure = append(l.BackPressure, f.read("back_pressure", op.BackPressure, 1))
-	return f.err
-}
-
-// figures keeps the first complaint about those that it reads.
-type figures struct{ err error }
-
-// read takes NaN for unknown, as engines' own metrics do.
-func (f *figures) read(name string, x *float64, most float64) float64 {
-	if x == nil {
-		return math.NaN()
-	}
-	if (*x < 0 || *x > most) && f.err == nil {
-		f.err = badinput.Errorf("%s is %v; give 0 to %g, or leave it out", name, *x, most)
-	}
-	return *x
+	l.InputRate = append(l.InputRate, f.Read("input_rate", op.InputRate, maxTuples))
+	l.OutputRate = append(l.OutputRate, f.Read("output_rate", op.OutputRate, maxTuples))
+	l.Busy = append(l.Busy, f.Read("busy", op.Busy, 1))
+	l.Busiest = append(l.Busiest, f.Read("busiest", op.Busiest, 1))
+	l.BackPressure = append(l.BackPressure, f.Read("back_pressure", op.BackPressure, 1))
+	return f.Err
 }
 
 // complete works out what the engine left out. Before is the report before, or nil.

@@ -20,13 +20,14 @@ type Kind string
 const (
 	Models   Kind = "models"   // by job name
 	Capacity Kind = "capacity" // likewise
+	History  Kind = "history"  // of a cluster's nodes, likewise
 	Policies Kind = "policies" // uploaded Wasm, by checksum
 	Changes  Kind = "changes"  // swaps and limits, as JSON
 )
 
 var (
-	kinds      = []Kind{Models, Capacity, Policies, Changes}
-	extensions = map[Kind]string{Models: ".model", Capacity: ".model", Policies: ".wasm", Changes: ".json"}
+	kinds      = []Kind{Models, Capacity, History, Policies, Changes}
+	extensions = map[Kind]string{Models: ".model", Capacity: ".model", History: ".model", Policies: ".wasm", Changes: ".json"}
 )
 
 const (

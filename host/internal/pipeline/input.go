@@ -1,0 +1,36 @@
+package pipeline
+
+import (
+	"hash/maphash"
+	"math"
+
+	"google.golang.org/protobuf/proto"
+
+	"github.com/phost-project/phost/internal/badinput"
+)
+
+// Figures reads an engine's measurements, and keeps the first complaint.
+type Figures struct{ Err error }
+
+// Read returns NaN for one that is left out. It takes NaN for that too, as engines' own
+// metrics do.
+func (f *Figures) Read(name string, x *float64, most float64) float64 {
+	if x == nil {
+		return math.NaN()
+	}
+	if (*x < 0 || *x > most) && f.Err == nil {
+		f.Err = badinput.Errorf("%s is %v; give 0 to %g, or leave it out", name, *x, most)
+	}
+	return *x
+}
+
+// A Key tells an engine's retry from a new request.
+type Key struct{ batch, content uint64 }
+
+var hashSeed = maphash.MakeSeed()
+
+// KeyOf returns equal keys for equal requests.
+func KeyOf(batch uint64, m proto.Message) Key {
+	content, _ := proto.MarshalOptions{Deterministic: true}.Marshal(m) // only bad UTF-8 fails, and still leaves the bytes
+	return Key{batch, maphash.Bytes(hashSeed, content)}
+}
