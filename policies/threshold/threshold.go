@@ -20,7 +20,7 @@ type Policy struct {
 	Stabilization time.Duration `default:"5m" help:"scale down only to the highest recommendation of this long"`
 	Window        time.Duration `default:"1m" help:"busy time is averaged over this long"`
 	WarmUp        time.Duration `default:"1m" help:"busy time is ignored for this long after a rescale"`
-	Busiest       bool          `default:"false" help:"go by the busiest task, and not the average"`
+	Busiest       bool          `default:"true" help:"go by the busiest task, to allow for skew, and not the average"`
 
 	operators map[string]*history
 }

@@ -79,7 +79,7 @@ func TestItWaitsAsItShould(t *testing.T) {
 	}
 }
 
-func TestTheBusiestTaskCountsOnlyIfAskedFor(t *testing.T) {
+func TestItGoesByTheBusiestTaskOrTheAverage(t *testing.T) {
 	for busiest, want := range map[bool]int{false: 10, true: 15} {
 		r := job(10, 0.7)
 		r.Operators[0].Busiest = 1

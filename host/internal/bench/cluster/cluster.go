@@ -4,6 +4,7 @@
 package cluster
 
 import (
+	"bytes"
 	"cmp"
 	"embed"
 	"fmt"
@@ -83,6 +84,9 @@ func Load(path string, stdin io.Reader) (*Cluster, error) {
 	text, err := strict.ReadFile(path, stdin)
 	if err != nil {
 		return nil, err
+	}
+	if len(bytes.TrimSpace(text)) == 0 {
+		return nil, badinput.Errorf("%s is empty; for the default cluster, leave out --cluster", textfile.Name(path))
 	}
 	return parseCluster(textfile.Name(path), text)
 }
