@@ -35,14 +35,14 @@ type Outlook struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
-	mu           sync.Mutex
-	history      [][]float64 // by series: the steps that have ended
-	step         int64       // the one under way, or -1
-	sums, counts []float64   // in it, by series
-	model        *forecast.Model
-	fitting      bool
-	unfitted     int // steps
-	forecasts    [][]float64
+	mu              sync.Mutex
+	history         [][]float64 // by series: the steps that have ended
+	step            int64       // the one under way, or -1
+	sums, counts    []float64   // in it, by series
+	model           *forecast.Model
+	fitting, fitted bool
+	unfitted        int // steps
+	forecasts       [][]float64
 }
 
 // New returns an outlook with no history.
@@ -115,7 +115,7 @@ func (l *Outlook) fit(history [][]float64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.fitting = false; err == nil {
-		l.model, l.forecasts = model, nil
+		l.model, l.fitted, l.forecasts = model, true, nil
 	}
 }
 
@@ -139,11 +139,11 @@ func (l *Outlook) Forecast() [][]float64 {
 	return l.forecasts
 }
 
-// Learned reports whether forecasts are more than the last step's value.
+// Learned reports whether a model has been fitted. Until then, forecasts are the last step's value.
 func (l *Outlook) Learned() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	return l.model.Learned()
+	return l.fitted
 }
 
 // Restate multiplies the past of each series by a factor, for a change of level that is
