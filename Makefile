@@ -11,7 +11,8 @@ export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
 
 POLICIES := $(patsubst policies/%/main,%,$(wildcard policies/*/main))
 WASM     := $(POLICIES:%=bin/%.wasm)
-SDKS     := sdk/rust sdk/python
+SDKS     := sdk/rust sdk/python sdk/jvm
+ENGINES  := spark flink storm
 
 # Development tools are pinned, and built on first use.
 TOOLS    := .tools
@@ -21,7 +22,7 @@ GEN_GO   := $(TOOLS)/protoc-gen-go@v1.36.12/protoc-gen-go
 GEN_GRPC := $(TOOLS)/protoc-gen-go-grpc@v1.6.2/protoc-gen-go-grpc
 GEN_LITE := $(TOOLS)/protoc-gen-go-lite@v0.17.0/protoc-gen-go-lite
 
-.PHONY: all run install uninstall dist test test-all test-gpu race soak portable bench fuzz lint generate check-generated clean FORCE
+.PHONY: all run install uninstall dist test test-all test-engines $(ENGINES:%=example-%) test-gpu race soak portable bench fuzz lint generate check-generated clean FORCE
 
 all: bin/phost $(WASM)
 
@@ -56,19 +57,28 @@ ARCHIVE = phost-$(VERSION)-$(shell go env GOOS)-$(shell go env GOARCH)
 
 dist: all
 	rm -rf dist/$(ARCHIVE) && mkdir -p dist/$(ARCHIVE)
-	cp -R bin/phost $(WASM) README.md LICENSE docs examples dist/$(ARCHIVE)
+	cp -R bin/phost $(WASM) README.md LICENSE docs dist/$(ARCHIVE)
+	tar -c --exclude .venv --exclude .jars --exclude build --exclude target --exclude '*_cache' --exclude __pycache__ examples | tar -x -C dist/$(ARCHIVE)
 	tar -C dist -czf dist/$(ARCHIVE).tar.gz $(ARCHIVE)
 	rm -rf dist/$(ARCHIVE)
 
 test:
 	go test -trimpath -tags '$(TAGS)' ./...
 
-# Adds wasmtime, Rust, Python, C, OpenCL, installation and the tutorial. It fails if a
-# toolchain is missing.
-test-all:
+# Adds wasmtime, Rust, Python, the JVM, C, OpenCL, other libraries' models, installation,
+# the tutorial and the real engines. It fails if a toolchain is missing.
+test-all: all
 	go test -trimpath -tags wasmtime,toolchains -timeout 20m ./...
 	go test -trimpath -tags gpu -run StandInPassesForHardware ./gpuio
 	set -e; for sdk in $(SDKS); do $(MAKE) -C $$sdk test; done
+	$(MAKE) test-engines
+
+test-engines: all
+	set -e; for example in harness $(ENGINES); do $(MAKE) -C examples/$$example test; done
+
+# Each fetches a real engine, starts it and phost on loopback, prints a comparison, and stops them.
+$(ENGINES:%=example-%): example-%:
+	@$(MAKE) --no-print-directory -C examples/$* run
 
 # Checks a real card, and changes nothing on it unless PHOST_TEST_CONTROL_CLOCKS=1.
 test-gpu:
@@ -100,7 +110,7 @@ lint: $(LINT) $(BUF)
 	$(BUF) lint
 	$(BUF) format --diff --exit-code
 	go mod tidy -diff
-	set -e; for sdk in $(SDKS); do $(MAKE) -C $$sdk lint; done
+	set -e; for part in $(SDKS) models/peers examples/harness $(ENGINES:%=examples/%); do $(MAKE) -C $$part lint; done
 
 # $(call protoc,PLUGIN,OPTIONS) generates Go beside the .proto files.
 protoc = $(BUF) generate --template '{"version":"v2","plugins":[{"local":"$1","out":".","opt":"paths=source_relative$2"}]}'

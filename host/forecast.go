@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/phost-project/phost/host/internal/series"
 	"github.com/phost-project/phost/internal/badinput"
 	"github.com/phost-project/phost/models/forecast"
 )
@@ -63,7 +64,7 @@ func Forecast(ctx context.Context, c ForecastConfig) (*Forecasted, error) {
 		maps.DeleteFunc(columns, func(name, _ string) bool { return strings.EqualFold(name, "value") })
 		columns["value"] = c.Column
 	}
-	t, err := forecast.ReadTable(c.Table, forecast.TableOptions{Map: columns, IgnoreTimes: c.IgnoreTimes, Stdin: c.Stdin})
+	t, err := series.Read(c.Table, series.Options{Map: columns, IgnoreTimes: c.IgnoreTimes, Stdin: c.Stdin})
 	if err != nil {
 		return nil, err
 	}

@@ -23,7 +23,7 @@ type sampler struct {
 	start func(add func(labels []string, numbers ...float64)) func(record.Decision) error
 }
 
-var samplers = map[string]sampler{"place": placeSampler}
+var samplers = map[string]sampler{"place": placeSampler, "scale": scaleSampler}
 
 const defaultHook = "place"
 

@@ -1,4 +1,5 @@
-package forecast
+// Package series reads a series to forecast from a table, with a value for each step of time.
+package series
 
 import (
 	"errors"
@@ -10,12 +11,16 @@ import (
 	"time"
 
 	"github.com/phost-project/phost/internal/table"
+	"github.com/phost-project/phost/models/forecast"
 )
 
-const maxSteps = 5_000_000
+const (
+	maxSteps = 5_000_000
+	maxValue = 1e100 // the forecaster takes more to be missing
+)
 
-// TableOptions say how [ReadTable] finds a series.
-type TableOptions struct {
+// Options say how [Read] finds a series.
+type Options struct {
 	// Map takes "value" and "time" to their columns' names, or to their numbers
 	// from 1. Where it does not, the header and the first row decide.
 	Map map[string]string
@@ -25,8 +30,8 @@ type TableOptions struct {
 	Stdin io.Reader
 }
 
-// A Table is a series from a user's file.
-type Table struct {
+// A Series is a series from a user's file.
+type Series struct {
 	// Column names the column of values.
 	Column string
 	// Values has at least one value that is known.
@@ -39,9 +44,9 @@ type Table struct {
 	Notes []string
 }
 
-// ReadTable reads a series of up to 5,000,000 steps. If the table has times, they
+// Read reads a series of up to 5,000,000 steps. If the table has times, they
 // order the rows and show which steps are missing. Errors name the file and line.
-func ReadTable(path string, o TableOptions) (*Table, error) {
+func Read(path string, o Options) (*Series, error) {
 	r, err := table.Open(path, table.Options{Map: o.Map, Stdin: o.Stdin})
 	if err != nil {
 		return nil, err
@@ -57,7 +62,7 @@ func ReadTable(path string, o TableOptions) (*Table, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Table{Column: r.Name(value)}
+	t := &Series{Column: r.Name(value)}
 	if o.IgnoreTimes {
 		clock = nil
 	}
@@ -71,10 +76,10 @@ func ReadTable(path string, o TableOptions) (*Table, error) {
 	if err := t.arrange(points, clock); err != nil {
 		return nil, r.Errorf("%w", err)
 	}
-	switch missing := len(t.Values) - 1 - series(t.Values).lastKnown(); {
+	switch missing := len(t.Values) - 1 - lastKnown(t.Values); {
 	case missing == len(t.Values):
 		return nil, r.Errorf("%s has no value in any row", t.Column)
-	case missing >= MaxHistory:
+	case missing >= forecast.MaxHistory:
 		return nil, r.Errorf("%s has no value in the last %d steps; remove those rows", t.Column, missing)
 	case missing > 0:
 		t.notef("the forecast follows the last row, though the last value is %d before it", missing)
@@ -82,7 +87,7 @@ func ReadTable(path string, o TableOptions) (*Table, error) {
 	return t, nil
 }
 
-func (t *Table) notef(format string, args ...any) {
+func (t *Series) notef(format string, args ...any) {
 	t.Notes = append(t.Notes, fmt.Sprintf(format, args...))
 }
 
@@ -142,4 +147,13 @@ func readPoints(r *table.Reader, value int, c *clock) (points []point, err error
 		points = append(points, p)
 	}
 	return slices.Clip(points), r.Err()
+}
+
+// lastKnown returns -1 if every value is missing.
+func lastKnown(values []float64) int {
+	last := len(values) - 1
+	for last >= 0 && math.IsNaN(values[last]) {
+		last--
+	}
+	return last
 }

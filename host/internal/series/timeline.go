@@ -1,4 +1,4 @@
-package forecast
+package series
 
 import (
 	"cmp"
@@ -133,7 +133,7 @@ func (c *clock) read(r *table.Reader) (at float64, err error) {
 
 // arrange sets the values, a step apart and oldest first. A step is the median
 // time between rows, and a row more than 1.5 steps after another follows a gap.
-func (t *Table) arrange(points []point, c *clock) error {
+func (t *Series) arrange(points []point, c *clock) error {
 	if c == nil {
 		for _, p := range points {
 			t.Values = append(t.Values, p.value)
@@ -183,7 +183,7 @@ func (t *Table) arrange(points []point, c *clock) error {
 
 // mergeRepeats keeps the last known value at each time. A few that differ come
 // from clocks being put back; many mean that the file holds several series.
-func (t *Table) mergeRepeats(sorted []point) ([]point, error) {
+func (t *Series) mergeRepeats(sorted []point) ([]point, error) {
 	merged, differing := sorted[:1], 0
 	for _, p := range sorted[1:] {
 		switch last := &merged[len(merged)-1]; {

@@ -1,4 +1,4 @@
-package forecast
+package series
 
 import (
 	"errors"
@@ -9,8 +9,8 @@ import (
 	"github.com/phost-project/phost/internal/badinput"
 )
 
-func readText(text string, columns map[string]string) (*Table, error) {
-	return ReadTable("-", TableOptions{Map: columns, Stdin: strings.NewReader(text)})
+func readText(text string, columns map[string]string) (*Series, error) {
+	return Read("-", Options{Map: columns, Stdin: strings.NewReader(text)})
 }
 
 func TestRowsBecomeSteps(t *testing.T) {
@@ -70,7 +70,7 @@ func TestTablesThatAreRefused(t *testing.T) {
 	}
 }
 
-func FuzzReadTable(f *testing.F) {
+func FuzzRead(f *testing.F) {
 	f.Add("date,time,cpu\n2024-02-01,00:00,3\n2024-01-31,23:59,NA\n")
 	f.Add("t;value\n1e308;1,5\n-1e308;2\n")
 	f.Fuzz(func(t *testing.T, text string) {
@@ -78,7 +78,7 @@ func FuzzReadTable(f *testing.F) {
 		if err != nil && !errors.Is(err, badinput.Err) {
 			t.Fatalf("%v is not marked as bad input", err)
 		}
-		if err == nil && series(latest([][]float64{table.Values})[0]).lastKnown() < 0 {
+		if err == nil && lastKnown(table.Values) < 0 {
 			t.Fatal("there is nothing to forecast from")
 		}
 	})
