@@ -12,7 +12,7 @@ func taxiRows(t *testing.T, from, rows int) string {
 	if os.Getenv("PHOST_DATA") == "" {
 		t.Skip("PHOST_DATA is not set")
 	}
-	lines := strings.SplitAfter(string(read(t, filepath.Join(os.Getenv("PHOST_DATA"), "rates/nab/nyc_taxi.csv"))), "\n")
+	lines := strings.SplitAfter(read(t, filepath.Join(os.Getenv("PHOST_DATA"), "rates/nab/nyc_taxi.csv")), "\n")
 	path := filepath.Join(t.TempDir(), "taxi.csv")
 	if err := os.WriteFile(path, []byte(lines[0]+strings.Join(lines[1+from:][:rows], "")), 0o600); err != nil {
 		t.Fatal(err)

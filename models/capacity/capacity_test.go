@@ -182,7 +182,12 @@ func TestOddSamplesDoNotMoveTheAnswer(t *testing.T) {
 	for name, spoil := range map[string]func([]Sample){
 		"a stall":                  func(s []Sample) { s[3].LatencySeconds, s[3].Throughput = 30, 5 },
 		"buffers that fill slowly": func(s []Sample) { s[0].LatencySeconds, s[1].LatencySeconds = 1, 0.5 },
-		"a latency rounded to 0":   func(s []Sample) { s[0].LatencySeconds = 0 },
+		"a meter that reads low": func(s []Sample) {
+			for i := range s {
+				s[i].Throughput *= 0.96
+			}
+		},
+		"a latency rounded to 0": func(s []Sample) { s[0].LatencySeconds = 0 },
 	} {
 		samples := mm1(10, 20, 30, 40, 50, 60, 70, 80, 90, 95)
 		spoil(samples)
@@ -199,6 +204,13 @@ func TestARateThatIsNotKeptUpWithIsNeverSafe(t *testing.T) {
 		if got, extrapolated := m.MaxRate(2, limit); got < 245 || got > 250 || extrapolated {
 			t.Errorf("within %g s: got %g (extrapolated: %v)", limit, got, extrapolated)
 		}
+	}
+}
+
+func TestSaturatedSamplesAloneShowWhatIsKeptUpWith(t *testing.T) {
+	m := fit(t, []Sample{{2, 400, 250, 30}, {2, 800, 250, 90}})
+	if got, _ := m.MaxRate(2, math.Inf(1)); got != 250 {
+		t.Errorf("got %g", got)
 	}
 }
 

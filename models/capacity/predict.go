@@ -22,7 +22,11 @@ const (
 // for one that has no samples, at a lower and a higher one.
 func (m *Model) MaxRate(parallelism int, maxLatencySeconds float64) (rate float64, extrapolated bool) {
 	limit := min(maxLatencySeconds*(1+1e-9), math.MaxFloat64) // logarithms round
-	rate, crossed := m.curve(parallelism).crossing(limit)
+	c := m.curve(parallelism)
+	rate, crossed := c.crossing(limit)
+	if math.IsInf(maxLatencySeconds, 1) {
+		rate = c[len(c)-1].rate
+	}
 	good := func(s Sample) bool { return s.LatencySeconds <= limit }
 	return rate, !crossed || !m.covered(parallelism, func(w sweep) bool {
 		end := endOfBestRun(len(w.keptUp), func(i int) bool { return good(w.keptUp[i]) })

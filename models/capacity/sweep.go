@@ -35,19 +35,33 @@ func sweepsOf(samples []Sample) (sweeps []sweep) {
 	return sweeps
 }
 
-// shortfall is the share of its rate that a job may miss and still have kept up. Throughput
-// over the rate can only be noise, and so shows how much of that there is.
+// shortfall is the share of its rate that a job may miss and still have kept up. Two things
+// show how far off its meter is: throughput over the rate, and a small lack at the lightest loads.
 func shortfall(samples []Sample) float64 {
-	var excesses []float64
-	for _, s := range samples {
-		if s.Rate > 0 && s.Throughput > s.Rate {
+	const least, most = 0.02, 0.2
+	rated := slices.DeleteFunc(slices.Clone(samples), func(s Sample) bool { return s.Rate == 0 })
+	slices.SortFunc(rated, func(a, b Sample) int {
+		return cmp.Or(cmp.Compare(a.Rate/float64(a.Parallelism), b.Rate/float64(b.Parallelism)), cmp.Compare(b.Throughput/b.Rate, a.Throughput/a.Rate))
+	})
+	var excesses, lacks []float64
+	for i, s := range rated {
+		if s.Throughput > s.Rate {
 			excesses = append(excesses, s.Throughput/s.Rate-1)
 		}
+		if i <= len(rated)/3 {
+			lacks = append(lacks, 1-s.Throughput/s.Rate)
+		}
 	}
-	if len(excesses) < 3 {
-		return 0.02
+	share := least
+	if len(excesses) >= 3 {
+		share = max(share, 4*quantile(excesses, 0.5))
 	}
-	return min(max(0.02, 4*quantile(excesses, 0.5)), 0.2)
+	if len(lacks) > 0 {
+		if lack := quantile(lacks, 0.5); lack < most/2 {
+			share = max(share, least+2*lack)
+		}
+	}
+	return min(share, most)
 }
 
 // endOfBestRun returns the end of the run in which good items most outnumber the others, or

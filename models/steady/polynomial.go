@@ -54,8 +54,8 @@ func bestFit(y []float64) fit {
 	for degree := minDegree; degree <= min(maxDegree, n-2); degree++ {
 		x := powers.Slice(0, n, 0, degree+1)
 		var (
-			gram                    mat.SymDense
-			factors                 mat.Cholesky
+			gram                   mat.SymDense
+			factors                mat.Cholesky
 			moments, weights, miss mat.VecDense
 		)
 		gram.SymOuterK(1, x.T())

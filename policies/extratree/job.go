@@ -12,7 +12,7 @@ const (
 	// With no model, tasks are taken to be good for this share of their time, and are halved at
 	// the most. Busy time means little in the first minute after a start.
 	guessedShare = 0.8
-	firstMinute  = time.Minute
+	startingUp   = time.Minute
 	// Below this share of busy time, an operator is at most doubled on an extrapolation.
 	idle = 0.1
 	// A task that adds less than this share of what the first gives is added only if the
@@ -43,7 +43,7 @@ func newJob(r *sdk.ScaleRequest, e *effort) job {
 			if busy < idle && r.Throughput > 0 && stage.Extrapolated[stage.MaxParallelism-1] {
 				op.most = stage.Within(2 * stage.Parallelism)
 			}
-		case math.IsNaN(busiest(stage)) || math.IsNaN(r.Throughput) || !r.Steady && r.StableFor < firstMinute:
+		case math.IsNaN(busiest(stage)) || math.IsNaN(r.Throughput) || !r.Steady && r.StableFor < startingUp:
 		case r.Throughput == 0 && (r.OfferedRate > 0 || r.Backlog > 0): // it is stopped
 		default:
 			op.guess(e.throughput, busy)
