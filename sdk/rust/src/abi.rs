@@ -96,6 +96,42 @@ pub struct ClockProposal {
     #[prost(bool, tag = "2")]
     pub settled: bool,
 }
+/// Declares a regression model. A field that is left out has its default.
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Model {
+    /// 1 to 64 letters, digits, '-' and '_', as is each feature's name.
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    #[prost(string, repeated, tag = "2")]
+    pub features: ::prost::alloc::vec::Vec<::prost::alloc::string::String>,
+    /// "gbt", the default, "extra-trees", "random-forest", "bagging" or "adaboost".
+    #[prost(string, tag = "3")]
+    pub kind: ::prost::alloc::string::String,
+    #[prost(uint32, tag = "4")]
+    pub trees: u32,
+    #[prost(uint32, tag = "5")]
+    pub depth: u32,
+    /// How many of the latest samples it learns from.
+    #[prost(uint32, tag = "6")]
+    pub samples: u32,
+}
+/// Rows of a model's features, one after another. NaN is a missing value.
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Rows {
+    #[prost(string, tag = "1")]
+    pub model: ::prost::alloc::string::String,
+    #[prost(double, repeated, tag = "2")]
+    pub values: ::prost::alloc::vec::Vec<f64>,
+    /// In samples: what was measured, for each row.
+    #[prost(double, repeated, tag = "3")]
+    pub targets: ::prost::alloc::vec::Vec<f64>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Predictions {
+    /// For each row of a query. NaN until the model has been trained.
+    #[prost(double, repeated, tag = "1")]
+    pub values: ::prost::alloc::vec::Vec<f64>,
+}
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Manifest {
     /// 1 to 64 letters, digits, '-' and '_'.
@@ -112,6 +148,8 @@ pub struct Manifest {
     /// Each with its default, which also gives its type.
     #[prost(message, repeated, tag = "5")]
     pub settings: ::prost::alloc::vec::Vec<Setting>,
+    #[prost(message, repeated, tag = "6")]
+    pub models: ::prost::alloc::vec::Vec<Model>,
 }
 /// The host parses what users type, so a policy sees only values of the type
 /// that it declared.
@@ -196,7 +234,8 @@ pub struct PlaceRequest {
     pub operator_seconds: ::prost::alloc::vec::Vec<f64>,
     #[prost(double, repeated, tag = "4")]
     pub edge_seconds: ::prost::alloc::vec::Vec<f64>,
-    /// The engine gave the seconds, so there is nothing to learn by exploring.
+    /// The engine or a brought model gave the seconds, so there is nothing to learn by
+    /// exploring.
     #[prost(bool, tag = "5")]
     pub given: bool,
     /// How many measurements back each prediction. With none, it is inferred from
@@ -273,6 +312,170 @@ pub struct PlaceProposal {
     #[prost(uint32, repeated, tag = "1")]
     pub devices: ::prost::alloc::vec::Vec<u32>,
 }
+/// The operators of a job. Its edges may form cycles.
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Dataflow {
+    #[prost(message, repeated, tag = "1")]
+    pub operators: ::prost::alloc::vec::Vec<Stage>,
+    #[prost(message, repeated, tag = "2")]
+    pub edges: ::prost::alloc::vec::Vec<Edge>,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Stage {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    /// What the engine and the user's bounds allow, from 1 up.
+    #[prost(uint32, tag = "2")]
+    pub min_parallelism: u32,
+    #[prost(uint32, tag = "3")]
+    pub max_parallelism: u32,
+}
+/// How a job has fared lately.
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Load {
+    /// What arrives for the sources, and what they take in.
+    #[prost(double, tag = "1")]
+    pub offered_rate: f64,
+    #[prost(double, tag = "2")]
+    pub throughput: f64,
+    /// Tuples that wait to be taken in.
+    #[prost(double, tag = "3")]
+    pub backlog: f64,
+    /// From arrival to result, so with the wait in the backlog.
+    #[prost(double, tag = "4")]
+    pub latency_seconds: f64,
+    /// The rest is per operator. A parallelism may lie outside its bounds.
+    #[prost(uint32, repeated, tag = "5")]
+    pub parallelism: ::prost::alloc::vec::Vec<u32>,
+    /// Summed over its tasks. A source's input is what it takes in.
+    #[prost(double, repeated, tag = "6")]
+    pub input_rate: ::prost::alloc::vec::Vec<f64>,
+    #[prost(double, repeated, tag = "7")]
+    pub output_rate: ::prost::alloc::vec::Vec<f64>,
+    /// The share of their time that its tasks work, on average and at the most.
+    #[prost(double, repeated, tag = "8")]
+    pub busy: ::prost::alloc::vec::Vec<f64>,
+    #[prost(double, repeated, tag = "9")]
+    pub busiest: ::prost::alloc::vec::Vec<f64>,
+    /// The share that they wait for room downstream.
+    #[prost(double, repeated, tag = "10")]
+    pub back_pressure: ::prost::alloc::vec::Vec<f64>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ScaleRequest {
+    #[prost(message, optional, tag = "1")]
+    pub load: ::core::option::Option<Load>,
+    /// The job has settled since its last rescale.
+    #[prost(bool, tag = "2")]
+    pub steady: bool,
+    /// Since a parallelism last changed, or else since the job's first report.
+    #[prost(double, tag = "3")]
+    pub stable_seconds: f64,
+    /// A change would not be made now: the job is cooling down, or its engine is not
+    /// ready.
+    #[prost(bool, tag = "4")]
+    pub held: bool,
+    #[prost(double, optional, tag = "5")]
+    pub max_latency_seconds: ::core::option::Option<f64>,
+    /// The offered rate in each of the next steps. Empty if that rate is unknown.
+    #[prost(double, repeated, tag = "6")]
+    pub forecast: ::prost::alloc::vec::Vec<f64>,
+    #[prost(double, tag = "7")]
+    pub forecast_step_seconds: f64,
+    /// For each operator in turn, and each parallelism from 1 to its maximum: the
+    /// highest offered rate at which it keeps up and keeps the latency limit, if no
+    /// other operator holds the job back. NaN until something has been learned.
+    #[prost(double, repeated, tag = "8")]
+    pub capacity: ::prost::alloc::vec::Vec<f64>,
+    /// Likewise: the figure lies beyond what has been measured.
+    #[prost(bool, repeated, tag = "9")]
+    pub extrapolated: ::prost::alloc::vec::Vec<bool>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ScaleProposal {
+    /// Per operator: within its bounds, or as it is now.
+    #[prost(uint32, repeated, tag = "1")]
+    pub parallelism: ::prost::alloc::vec::Vec<u32>,
+    /// Advice, for when no parallelism suffices: the rate to hold the input to.
+    #[prost(double, optional, tag = "2")]
+    pub safe_rate: ::core::option::Option<f64>,
+}
+/// The nodes that are alive, and the tasks that should run.
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Cluster {
+    #[prost(message, repeated, tag = "1")]
+    pub nodes: ::prost::alloc::vec::Vec<Node>,
+    #[prost(message, repeated, tag = "2")]
+    pub tasks: ::prost::alloc::vec::Vec<Task>,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct Node {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    /// What its tasks may use in all. Memory with no limit is infinite.
+    #[prost(double, tag = "2")]
+    pub cpu: f64,
+    #[prost(double, tag = "3")]
+    pub memory_mb: f64,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct Task {
+    #[prost(string, tag = "1")]
+    pub name: ::prost::alloc::string::String,
+    /// The operator that it runs a part of, or empty.
+    #[prost(string, tag = "2")]
+    pub operator: ::prost::alloc::string::String,
+}
+#[derive(Clone, PartialEq, ::prost::Message)]
+pub struct ScheduleRequest {
+    /// Per task: an index into Cluster.nodes, or -1 if it is new or its node is lost.
+    #[prost(sint32, repeated, tag = "1")]
+    pub nodes: ::prost::alloc::vec::Vec<i32>,
+    /// Per task: what it needs. What is unknown counts against no capacity.
+    #[prost(double, repeated, tag = "2")]
+    pub cpu: ::prost::alloc::vec::Vec<f64>,
+    #[prost(double, repeated, tag = "3")]
+    pub memory_mb: ::prost::alloc::vec::Vec<f64>,
+    /// Three columns, with a row for each pair of tasks and direction that has traffic.
+    #[prost(uint32, repeated, tag = "4")]
+    pub traffic_from: ::prost::alloc::vec::Vec<u32>,
+    #[prost(uint32, repeated, tag = "5")]
+    pub traffic_to: ::prost::alloc::vec::Vec<u32>,
+    #[prost(double, repeated, tag = "6")]
+    pub tuples_per_second: ::prost::alloc::vec::Vec<f64>,
+    /// Per node: what is in use, as measured, or else the sum over its tasks.
+    #[prost(double, repeated, tag = "7")]
+    pub used_cpu: ::prost::alloc::vec::Vec<f64>,
+    #[prost(double, repeated, tag = "8")]
+    pub used_memory_mb: ::prost::alloc::vec::Vec<f64>,
+    /// For each node in turn: that in each of the next steps, if its tasks stay.
+    #[prost(double, repeated, tag = "9")]
+    pub forecast_cpu: ::prost::alloc::vec::Vec<f64>,
+    #[prost(double, repeated, tag = "10")]
+    pub forecast_memory_mb: ::prost::alloc::vec::Vec<f64>,
+    #[prost(double, tag = "11")]
+    pub forecast_step_seconds: f64,
+    /// How long a move stops a task.
+    #[prost(double, tag = "12")]
+    pub move_seconds: f64,
+    /// The most tasks that the host will move now. Giving a task its first node is no
+    /// move. It is 0 during a cool-down.
+    #[prost(uint32, tag = "13")]
+    pub max_moves: u32,
+    /// Since a task last changed its node, or else since the first report.
+    #[prost(double, tag = "14")]
+    pub stable_seconds: f64,
+    /// From arrival to result.
+    #[prost(double, tag = "15")]
+    pub latency_seconds: f64,
+}
+#[derive(Clone, PartialEq, Eq, Hash, ::prost::Message)]
+pub struct ScheduleProposal {
+    /// Per task: an index into Cluster.nodes. No node's load may both grow and end above
+    /// its capacity. A task that has no node, and then fits on none, stays -1.
+    #[prost(sint32, repeated, tag = "1")]
+    pub nodes: ::prost::alloc::vec::Vec<i32>,
+}
 #[derive(Clone, Copy, PartialEq, ::prost::Message)]
 pub struct TrainRequest {
     /// Whether the model was being trained during the batch.
@@ -332,12 +535,19 @@ pub struct Request {
     /// OP_LOAD: what OP_SAVE gave, perhaps from another version of the policy.
     #[prost(bytes = "vec", tag = "9")]
     pub state: ::prost::alloc::vec::Vec<u8>,
+    /// The answers to all the queries that this decision has made so far, in order.
+    #[prost(message, repeated, tag = "10")]
+    pub predictions: ::prost::alloc::vec::Vec<Predictions>,
     #[prost(message, optional, tag = "16")]
     pub place: ::core::option::Option<PlaceRequest>,
     #[prost(message, optional, tag = "17")]
     pub clock: ::core::option::Option<ClockRequest>,
     #[prost(message, optional, tag = "18")]
     pub train: ::core::option::Option<TrainRequest>,
+    #[prost(message, optional, tag = "19")]
+    pub scale: ::core::option::Option<ScaleRequest>,
+    #[prost(message, optional, tag = "20")]
+    pub schedule: ::core::option::Option<ScheduleRequest>,
 }
 /// The part of a request that seldom changes.
 #[derive(Clone, PartialEq, ::prost::Message)]
@@ -346,6 +556,10 @@ pub struct Shape {
     pub place: ::core::option::Option<Plan>,
     #[prost(message, optional, tag = "17")]
     pub clock: ::core::option::Option<Card>,
+    #[prost(message, optional, tag = "19")]
+    pub scale: ::core::option::Option<Dataflow>,
+    #[prost(message, optional, tag = "20")]
+    pub schedule: ::core::option::Option<Cluster>,
 }
 #[derive(Clone, PartialEq, ::prost::Message)]
 pub struct Feature {
@@ -389,12 +603,23 @@ pub struct Reply {
     /// OP_SAVE.
     #[prost(bytes = "vec", tag = "9")]
     pub state: ::prost::alloc::vec::Vec<u8>,
+    /// For the policy's own models to learn from. They count only with a legal proposal.
+    #[prost(message, repeated, tag = "10")]
+    pub samples: ::prost::alloc::vec::Vec<Rows>,
+    /// In place of a proposal. The host calls again within the same deadline, with the
+    /// same request, less its shape, and the predictions.
+    #[prost(message, repeated, tag = "11")]
+    pub queries: ::prost::alloc::vec::Vec<Rows>,
     #[prost(message, optional, tag = "16")]
     pub place: ::core::option::Option<PlaceProposal>,
     #[prost(message, optional, tag = "17")]
     pub clock: ::core::option::Option<ClockProposal>,
     #[prost(message, optional, tag = "18")]
     pub train: ::core::option::Option<TrainProposal>,
+    #[prost(message, optional, tag = "19")]
+    pub scale: ::core::option::Option<ScaleProposal>,
+    #[prost(message, optional, tag = "20")]
+    pub schedule: ::core::option::Option<ScheduleProposal>,
 }
 /// Hook operations start at 16, and a hook's number is also the number of its
 /// field in Shape, Request and Reply.

@@ -22,9 +22,10 @@ _runtime_version.ValidateProtobufRuntimeVersion(
 _sym_db = _symbol_database.Default()
 
 
+from phost._abi import model_pb2 as phost_dot___abi_dot_model__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19phost/_abi/manifest.proto\x12\x0fphost.policy.v1\"u\n\x08Manifest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12\r\n\x05hooks\x18\x04 \x03(\t\x12*\n\x08settings\x18\x05 \x03(\x0b\x32\x18.phost.policy.v1.Setting\"\x9f\x01\n\x07Setting\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04help\x18\x02 \x01(\t\x12\x14\n\nbool_value\x18\x03 \x01(\x08H\x00\x12\x13\n\tint_value\x18\x04 \x01(\x03H\x00\x12\x15\n\x0b\x66loat_value\x18\x05 \x01(\x01H\x00\x12\x16\n\x0cstring_value\x18\x06 \x01(\tH\x00\x12\x15\n\x0b\x64uration_ns\x18\x07 \x01(\x03H\x00\x42\x07\n\x05valueB(Z&github.com/phost-project/phost/abi;abib\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x19phost/_abi/manifest.proto\x12\x0fphost.policy.v1\x1a\x16phost/_abi/model.proto\"\x9d\x01\n\x08Manifest\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0f\n\x07version\x18\x02 \x01(\t\x12\x0f\n\x07summary\x18\x03 \x01(\t\x12\r\n\x05hooks\x18\x04 \x03(\t\x12*\n\x08settings\x18\x05 \x03(\x0b\x32\x18.phost.policy.v1.Setting\x12&\n\x06models\x18\x06 \x03(\x0b\x32\x16.phost.policy.v1.Model\"\x9f\x01\n\x07Setting\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x0c\n\x04help\x18\x02 \x01(\t\x12\x14\n\nbool_value\x18\x03 \x01(\x08H\x00\x12\x13\n\tint_value\x18\x04 \x01(\x03H\x00\x12\x15\n\x0b\x66loat_value\x18\x05 \x01(\x01H\x00\x12\x16\n\x0cstring_value\x18\x06 \x01(\tH\x00\x12\x15\n\x0b\x64uration_ns\x18\x07 \x01(\x03H\x00\x42\x07\n\x05valueB(Z&github.com/phost-project/phost/abi;abib\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -32,8 +33,8 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'phost._abi.manifest_pb2', _
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z&github.com/phost-project/phost/abi;abi'
-  _globals['_MANIFEST']._serialized_start=46
-  _globals['_MANIFEST']._serialized_end=163
-  _globals['_SETTING']._serialized_start=166
-  _globals['_SETTING']._serialized_end=325
+  _globals['_MANIFEST']._serialized_start=71
+  _globals['_MANIFEST']._serialized_end=228
+  _globals['_SETTING']._serialized_start=231
+  _globals['_SETTING']._serialized_end=390
 # @@protoc_insertion_point(module_scope)

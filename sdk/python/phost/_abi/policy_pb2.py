@@ -24,11 +24,14 @@ _sym_db = _symbol_database.Default()
 
 from phost._abi import clock_pb2 as phost_dot___abi_dot_clock__pb2
 from phost._abi import manifest_pb2 as phost_dot___abi_dot_manifest__pb2
+from phost._abi import model_pb2 as phost_dot___abi_dot_model__pb2
 from phost._abi import place_pb2 as phost_dot___abi_dot_place__pb2
+from phost._abi import scale_pb2 as phost_dot___abi_dot_scale__pb2
+from phost._abi import schedule_pb2 as phost_dot___abi_dot_schedule__pb2
 from phost._abi import train_pb2 as phost_dot___abi_dot_train__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17phost/_abi/policy.proto\x12\x0fphost.policy.v1\x1a\x16phost/_abi/clock.proto\x1a\x19phost/_abi/manifest.proto\x1a\x16phost/_abi/place.proto\x1a\x16phost/_abi/train.proto\"\x8a\x03\n\x07Request\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x0f\n\x07time_ns\x18\x02 \x01(\x03\x12\x0c\n\x04seed\x18\x03 \x01(\x06\x12\x10\n\x08shape_id\x18\x04 \x01(\x06\x12%\n\x05shape\x18\x05 \x01(\x0b\x32\x16.phost.policy.v1.Shape\x12*\n\x08\x66\x65\x61tures\x18\x06 \x03(\x0b\x32\x18.phost.policy.v1.Feature\x12$\n\x05notes\x18\x07 \x03(\x0b\x32\x15.phost.policy.v1.Note\x12*\n\x08settings\x18\x08 \x03(\x0b\x32\x18.phost.policy.v1.Setting\x12\r\n\x05state\x18\t \x01(\x0c\x12,\n\x05place\x18\x10 \x01(\x0b\x32\x1d.phost.policy.v1.PlaceRequest\x12,\n\x05\x63lock\x18\x11 \x01(\x0b\x32\x1d.phost.policy.v1.ClockRequest\x12,\n\x05train\x18\x12 \x01(\x0b\x32\x1d.phost.policy.v1.TrainRequest\"S\n\x05Shape\x12$\n\x05place\x18\x10 \x01(\x0b\x32\x15.phost.policy.v1.Plan\x12$\n\x05\x63lock\x18\x11 \x01(\x0b\x32\x15.phost.policy.v1.Card\"&\n\x07\x46\x65\x61ture\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\"7\n\x04Note\x12!\n\x04hook\x18\x01 \x01(\x0e\x32\x13.phost.policy.v1.Op\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"\xeb\x02\n\x05Reply\x12\'\n\x06status\x18\x01 \x01(\x0e\x32\x17.phost.policy.v1.Status\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12\r\n\x05stack\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x11\n\texploring\x18\x05 \x01(\x08\x12\x13\n\x0b\x61pproximate\x18\x06 \x01(\x08\x12\x11\n\x04note\x18\x07 \x01(\x0cH\x00\x88\x01\x01\x12+\n\x08manifest\x18\x08 \x01(\x0b\x32\x19.phost.policy.v1.Manifest\x12\r\n\x05state\x18\t \x01(\x0c\x12-\n\x05place\x18\x10 \x01(\x0b\x32\x1e.phost.policy.v1.PlaceProposal\x12-\n\x05\x63lock\x18\x11 \x01(\x0b\x32\x1e.phost.policy.v1.ClockProposal\x12-\n\x05train\x18\x12 \x01(\x0b\x32\x1e.phost.policy.v1.TrainProposalB\x07\n\x05_note*\x9e\x01\n\x02Op\x12\x12\n\x0eOP_UNSPECIFIED\x10\x00\x12\x0f\n\x0bOP_DESCRIBE\x10\x01\x12\x10\n\x0cOP_CONFIGURE\x10\x02\x12\x0b\n\x07OP_SAVE\x10\x03\x12\x0b\n\x07OP_LOAD\x10\x04\x12\x0c\n\x08OP_PLACE\x10\x10\x12\x0c\n\x08OP_CLOCK\x10\x11\x12\x0c\n\x08OP_TRAIN\x10\x12\x12\x0c\n\x08OP_SCALE\x10\x13\x12\x0f\n\x0bOP_SCHEDULE\x10\x14*B\n\x06Status\x12\r\n\tSTATUS_OK\x10\x00\x12\x16\n\x12STATUS_UNSUPPORTED\x10\x01\x12\x11\n\rSTATUS_FAILED\x10\x02\x42(Z&github.com/phost-project/phost/abi;abib\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17phost/_abi/policy.proto\x12\x0fphost.policy.v1\x1a\x16phost/_abi/clock.proto\x1a\x19phost/_abi/manifest.proto\x1a\x16phost/_abi/model.proto\x1a\x16phost/_abi/place.proto\x1a\x16phost/_abi/scale.proto\x1a\x19phost/_abi/schedule.proto\x1a\x16phost/_abi/train.proto\"\x9f\x04\n\x07Request\x12\x10\n\x08sequence\x18\x01 \x01(\x04\x12\x0f\n\x07time_ns\x18\x02 \x01(\x03\x12\x0c\n\x04seed\x18\x03 \x01(\x06\x12\x10\n\x08shape_id\x18\x04 \x01(\x06\x12%\n\x05shape\x18\x05 \x01(\x0b\x32\x16.phost.policy.v1.Shape\x12*\n\x08\x66\x65\x61tures\x18\x06 \x03(\x0b\x32\x18.phost.policy.v1.Feature\x12$\n\x05notes\x18\x07 \x03(\x0b\x32\x15.phost.policy.v1.Note\x12*\n\x08settings\x18\x08 \x03(\x0b\x32\x18.phost.policy.v1.Setting\x12\r\n\x05state\x18\t \x01(\x0c\x12\x31\n\x0bpredictions\x18\n \x03(\x0b\x32\x1c.phost.policy.v1.Predictions\x12,\n\x05place\x18\x10 \x01(\x0b\x32\x1d.phost.policy.v1.PlaceRequest\x12,\n\x05\x63lock\x18\x11 \x01(\x0b\x32\x1d.phost.policy.v1.ClockRequest\x12,\n\x05train\x18\x12 \x01(\x0b\x32\x1d.phost.policy.v1.TrainRequest\x12,\n\x05scale\x18\x13 \x01(\x0b\x32\x1d.phost.policy.v1.ScaleRequest\x12\x32\n\x08schedule\x18\x14 \x01(\x0b\x32 .phost.policy.v1.ScheduleRequest\"\xa9\x01\n\x05Shape\x12$\n\x05place\x18\x10 \x01(\x0b\x32\x15.phost.policy.v1.Plan\x12$\n\x05\x63lock\x18\x11 \x01(\x0b\x32\x15.phost.policy.v1.Card\x12(\n\x05scale\x18\x13 \x01(\x0b\x32\x19.phost.policy.v1.Dataflow\x12*\n\x08schedule\x18\x14 \x01(\x0b\x32\x18.phost.policy.v1.Cluster\"&\n\x07\x46\x65\x61ture\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01\"7\n\x04Note\x12!\n\x04hook\x18\x01 \x01(\x0e\x32\x13.phost.policy.v1.Op\x12\x0c\n\x04\x64\x61ta\x18\x02 \x01(\x0c\"\x9f\x04\n\x05Reply\x12\'\n\x06status\x18\x01 \x01(\x0e\x32\x17.phost.policy.v1.Status\x12\r\n\x05\x65rror\x18\x02 \x01(\t\x12\r\n\x05stack\x18\x03 \x01(\t\x12\x0e\n\x06reason\x18\x04 \x01(\t\x12\x11\n\texploring\x18\x05 \x01(\x08\x12\x13\n\x0b\x61pproximate\x18\x06 \x01(\x08\x12\x11\n\x04note\x18\x07 \x01(\x0cH\x00\x88\x01\x01\x12+\n\x08manifest\x18\x08 \x01(\x0b\x32\x19.phost.policy.v1.Manifest\x12\r\n\x05state\x18\t \x01(\x0c\x12&\n\x07samples\x18\n \x03(\x0b\x32\x15.phost.policy.v1.Rows\x12&\n\x07queries\x18\x0b \x03(\x0b\x32\x15.phost.policy.v1.Rows\x12-\n\x05place\x18\x10 \x01(\x0b\x32\x1e.phost.policy.v1.PlaceProposal\x12-\n\x05\x63lock\x18\x11 \x01(\x0b\x32\x1e.phost.policy.v1.ClockProposal\x12-\n\x05train\x18\x12 \x01(\x0b\x32\x1e.phost.policy.v1.TrainProposal\x12-\n\x05scale\x18\x13 \x01(\x0b\x32\x1e.phost.policy.v1.ScaleProposal\x12\x33\n\x08schedule\x18\x14 \x01(\x0b\x32!.phost.policy.v1.ScheduleProposalB\x07\n\x05_note*\x9e\x01\n\x02Op\x12\x12\n\x0eOP_UNSPECIFIED\x10\x00\x12\x0f\n\x0bOP_DESCRIBE\x10\x01\x12\x10\n\x0cOP_CONFIGURE\x10\x02\x12\x0b\n\x07OP_SAVE\x10\x03\x12\x0b\n\x07OP_LOAD\x10\x04\x12\x0c\n\x08OP_PLACE\x10\x10\x12\x0c\n\x08OP_CLOCK\x10\x11\x12\x0c\n\x08OP_TRAIN\x10\x12\x12\x0c\n\x08OP_SCALE\x10\x13\x12\x0f\n\x0bOP_SCHEDULE\x10\x14*B\n\x06Status\x12\r\n\tSTATUS_OK\x10\x00\x12\x16\n\x12STATUS_UNSUPPORTED\x10\x01\x12\x11\n\rSTATUS_FAILED\x10\x02\x42(Z&github.com/phost-project/phost/abi;abib\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,18 +39,18 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'phost._abi.policy_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._loaded_options = None
   _globals['DESCRIPTOR']._serialized_options = b'Z&github.com/phost-project/phost/abi;abi'
-  _globals['_OP']._serialized_start=1089
-  _globals['_OP']._serialized_end=1247
-  _globals['_STATUS']._serialized_start=1249
-  _globals['_STATUS']._serialized_end=1315
-  _globals['_REQUEST']._serialized_start=144
-  _globals['_REQUEST']._serialized_end=538
-  _globals['_SHAPE']._serialized_start=540
-  _globals['_SHAPE']._serialized_end=623
-  _globals['_FEATURE']._serialized_start=625
-  _globals['_FEATURE']._serialized_end=663
-  _globals['_NOTE']._serialized_start=665
-  _globals['_NOTE']._serialized_end=720
-  _globals['_REPLY']._serialized_start=723
-  _globals['_REPLY']._serialized_end=1086
+  _globals['_OP']._serialized_start=1580
+  _globals['_OP']._serialized_end=1738
+  _globals['_STATUS']._serialized_start=1740
+  _globals['_STATUS']._serialized_end=1806
+  _globals['_REQUEST']._serialized_start=219
+  _globals['_REQUEST']._serialized_end=762
+  _globals['_SHAPE']._serialized_start=765
+  _globals['_SHAPE']._serialized_end=934
+  _globals['_FEATURE']._serialized_start=936
+  _globals['_FEATURE']._serialized_end=974
+  _globals['_NOTE']._serialized_start=976
+  _globals['_NOTE']._serialized_end=1031
+  _globals['_REPLY']._serialized_start=1034
+  _globals['_REPLY']._serialized_end=1577
 # @@protoc_insertion_point(module_scope)
