@@ -16,7 +16,7 @@ var servedHooks = []lineup.Hook{
 	{Hook: clock.Hook, Paper: "equilibria", Uncovered: "driver"},
 	{Hook: train.Hook, Paper: "equilibria", Uncovered: "always-train"},
 	{Hook: scale.Hook, Paper: "extratree", Uncovered: "fixed"},
-	{Hook: schedule.Hook, Paper: "even", Uncovered: "even"},
+	{Hook: schedule.Hook, Paper: "pcstream", Uncovered: "even"},
 }
 
 // PolicyInfo describes a loaded policy.

@@ -16,6 +16,7 @@ import (
 	"github.com/phost-project/phost/policies/finestream"
 	"github.com/phost-project/phost/policies/fixed"
 	maxclocks "github.com/phost-project/phost/policies/max-clocks"
+	"github.com/phost-project/phost/policies/pcstream"
 	"github.com/phost-project/phost/policies/threshold"
 	"github.com/phost-project/phost/sdk"
 )
@@ -35,6 +36,7 @@ func Shipped() []sdk.Definition {
 		sdk.Define[fixed.Policy]("fixed"),
 		sdk.Define[threshold.Policy]("threshold"),
 		sdk.Define[ds2.Policy]("ds2"),
+		sdk.Define[pcstream.Policy]("pcstream"),
 		sdk.Define[even.Policy]("even"),
 	}
 }

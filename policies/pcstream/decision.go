@@ -1,0 +1,179 @@
+package pcstream
+
+import (
+	"fmt"
+	"math"
+	"slices"
+	"strings"
+
+	"github.com/phost-project/phost/sdk"
+)
+
+// A decision chooses between partitioning, migrating and leaving things be.
+type decision struct {
+	*Policy
+	r             *sdk.ScheduleRequest
+	now, foreseen *problem
+	dice          dice
+}
+
+func answer(nodes []int, reason string) sdk.Assignment {
+	return sdk.Assignment{Nodes: nodes, Remarks: sdk.Remarks{Reason: reason}}
+}
+
+func (d *decision) stay(reason string) sdk.Assignment { return answer(d.now.home, reason) }
+
+func (d *decision) decide() sdk.Assignment {
+	if slices.Contains(d.now.home, sdk.NoNode) {
+		return d.place()
+	}
+	if a, ok := d.pursue(); ok {
+		return a
+	}
+	switch {
+	case d.r.MaxMoves == 0:
+		return d.stay("no task may move now")
+	case d.acted && d.r.StableFor < d.Settle:
+		return d.stay("waiting for the tasks to settle")
+	}
+	nodes, reason := d.migrate(d.now.home)
+	// Capacity is a hard constraint, even where no single move can restore it.
+	broken := !allWithin(d.now.loads(nodes), d.now.limits(1))
+	if d.Partition && (broken || d.due()) {
+		fresh, short := d.partition(d.now, d.foreseen, &d.dice)
+		if fresh == nil {
+			reason = lacking(short)
+		} else if fresh = d.relieved(fresh); d.better(fresh, nodes) || broken {
+			return d.adoptPartition(fresh)
+		}
+	}
+	if moves(d.now.home, nodes) == 0 {
+		return d.stay(reason)
+	}
+	return d.adopt(nodes, reason)
+}
+
+// measured says that there is enough to partition by. Some engines have tasks that never report.
+func (d *decision) measured() bool {
+	unknown := 0
+	for _, t := range d.r.Tasks {
+		if math.IsNaN(t.Needs.CPU) {
+			unknown++
+		}
+	}
+	return 4*unknown <= len(d.r.Tasks)
+}
+
+// due says that a search is called for. Where even the best partition is over the threshold
+// for traffic, it takes more than that partition left.
+func (d *decision) due() bool {
+	remote := d.now.remote(d.now.home)
+	return d.measured() && d.now.rows > 0 && (d.blind || remote > d.Remote && (d.reached == 0 || remote > d.reached+d.Margin))
+}
+
+// better says whether a new partition is worth its moves, and notes what the search achieved.
+func (d *decision) better(fresh, current []int) bool {
+	first := d.blind || d.reached == 0
+	d.blind, d.reached = false, d.now.remote(current)
+	return d.now.remote(fresh) < d.reached-d.Margin || first && d.now.active(fresh) < d.now.active(current)
+}
+
+func (d *decision) adoptPartition(nodes []int) sdk.Assignment {
+	remote, fullest := d.now.remote(nodes), 0.0
+	for node, load := range d.foreseen.loads(nodes) {
+		if load != (amount{}) {
+			fullest = max(fullest, d.foreseen.fullness(node, load))
+		}
+	}
+	d.blind, d.reached = d.now.rows == 0, max(remote, sameZ)
+	reason := fmt.Sprintf("partitioned onto %d of %d nodes, with %.0f%% of the traffic between them", d.now.active(nodes), len(d.r.Nodes), 100*remote)
+	if fullest > d.Overload*rounding {
+		reason += fmt.Sprintf("; to fit, a node is %.0f%% full, which is over the threshold", 100*fullest)
+	}
+	return d.adopt(nodes, reason)
+}
+
+// relieved takes out of a partition the overloads that migration would undo at once.
+func (d *decision) relieved(nodes []int) []int {
+	m := d.newMover(d.foreseen, nodes)
+	for _, node := range m.overloaded(func(int) float64 { return d.Overload }) {
+		m.relieve(node, len(nodes))
+	}
+	return m.nodes
+}
+
+// migrate relieves the nodes that are forecast to be overloaded, the fullest first.
+func (d *decision) migrate(nodes []int) (_ []int, reason string) {
+	m := d.newMover(d.foreseen, nodes)
+	over := m.overloaded(d.alarm)
+	if len(over) == 0 {
+		return nodes, "no node is forecast to be overloaded"
+	}
+	reason = fmt.Sprintf("%s is forecast to be %.0f%% full", d.r.Nodes[over[0]].Name, 100*m.fullness(over[0], m.loads[over[0]]))
+	if !d.Migrate {
+		return nodes, reason + ", but migration is off"
+	}
+	left := d.r.MaxMoves
+	for i := 0; i < len(over) && left > 0; i++ {
+		left -= m.relieve(over[i], left)
+	}
+	if left == d.r.MaxMoves {
+		reason += ", but no other has room under the threshold"
+	}
+	return m.nodes, reason
+}
+
+// place answers a request in which some tasks have no node.
+func (d *decision) place() sdk.Assignment {
+	r, homeless, unknown := d.r, 0, 0
+	for _, t := range r.Tasks {
+		if t.Node == sdk.NoNode {
+			homeless++
+			if math.IsNaN(t.Needs.CPU) {
+				unknown++
+			}
+		}
+	}
+	mostlyNew := 2*homeless > len(r.Tasks)
+	nodes, reason := r.Spread(r.Unchanged()).Nodes, "spread evenly"
+	switch {
+	case 4*unknown > homeless:
+		d.blind, reason = true, "spread evenly until the tasks are measured"
+	case d.Partition || !mostlyNew:
+		m := d.newMover(d.foreseen, d.now.home)
+		if !d.Partition || !mostlyNew || r.MaxMoves == 0 && homeless < len(r.Tasks) {
+			m.house(newPacker(d.foreseen, &d.dice).bySize)
+			nodes, reason = r.Spread(answer(m.nodes, "")).Nodes, "tasks without a node go to the least used ones"
+		} else {
+			nodes = d.now.home
+		}
+	}
+	if !slices.Contains(nodes, sdk.NoNode) && (!d.Partition || d.blind || allWithin(d.now.loads(nodes), d.now.limits(1))) {
+		return d.adopt(nodes, reason)
+	}
+	// Running tasks must make way.
+	if d.plan != nil && d.legal(d.plan.nodes) {
+		return answer(slices.Clone(d.plan.nodes), d.plan.reason)
+	}
+	fresh, short := d.partition(d.now, d.foreseen, &d.dice)
+	switch {
+	case fresh == nil:
+		reason = lacking(short)
+	case d.Partition:
+		return d.adoptPartition(d.relieved(fresh))
+	default:
+		reason += "; some do not fit so, and partitioning is off"
+	}
+	return d.adopt(r.Spread(answer(nodes, "")).Nodes, reason)
+}
+
+func lacking(short amount) string {
+	var parts []string
+	if short.cpu > 0 {
+		parts = append(parts, fmt.Sprintf("%.4g cores", short.cpu))
+	}
+	if short.memory > 0 {
+		parts = append(parts, fmt.Sprintf("%.6g MB", short.memory))
+	}
+	return "the tasks do not fit: the best packing found is short of " + strings.Join(parts, " and ")
+}

@@ -1,0 +1,108 @@
+package pcstream
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/phost-project/phost/sdk"
+)
+
+// memory is what one decision leaves for the next. It goes by index, and so starts afresh
+// when the nodes or the tasks change.
+type memory struct {
+	nodeNames, taskNames []string
+
+	// acted says that measurements may show the wake of this policy's own moves.
+	acted bool
+	// blind says that tasks were placed before they were measured.
+	blind bool
+	// reached is the share of remote traffic that the last search left, or 0.
+	reached float64
+	// filled is how full this policy meant each node to be, by name.
+	filled map[string]float64
+
+	plan *plan // or nil
+}
+
+// A plan is an assignment that the host or the engine has yet to carry out in full.
+type plan struct {
+	nodes  []int
+	reason string
+	left   int           // moves, when last asked
+	since  time.Duration // it last advanced, or was not allowed to
+}
+
+func (m *memory) notice(r *sdk.ScheduleRequest) {
+	if slices.EqualFunc(m.nodeNames, r.Nodes, func(name string, n sdk.Node) bool { return name == n.Name }) &&
+		slices.EqualFunc(m.taskNames, r.Tasks, func(name string, t sdk.Task) bool { return name == t.Name }) {
+		return
+	}
+	filled := map[string]float64{}
+	m.nodeNames, m.taskNames = m.nodeNames[:0], m.taskNames[:0]
+	for _, n := range r.Nodes {
+		m.nodeNames, filled[n.Name] = append(m.nodeNames, n.Name), m.filled[n.Name]
+	}
+	for _, t := range r.Tasks {
+		m.taskNames = append(m.taskNames, t.Name)
+	}
+	m.reached, m.filled, m.plan = 0, filled, nil
+}
+
+// pursue repeats the plan, if there is one that is neither done nor stuck.
+func (d *decision) pursue() (_ sdk.Assignment, ok bool) {
+	plan, r := d.plan, d.r
+	if plan == nil {
+		return sdk.Assignment{}, false
+	}
+	left := moves(d.now.home, plan.nodes)
+	if left < plan.left || r.MaxMoves == 0 {
+		plan.left, plan.since = left, r.Time
+	}
+	switch {
+	case left == 0:
+	case r.Time-plan.since > max(d.Settle, time.Minute):
+		// If the limit on moves is what stopped it, another partition would fare no better.
+		if clear(d.filled); left > r.MaxMoves {
+			d.reached = d.now.remote(d.now.home)
+		}
+	case !d.legal(plan.nodes):
+		return d.stay("waiting for room to finish the moves"), true
+	default:
+		return answer(slices.Clone(plan.nodes), plan.reason), true
+	}
+	d.plan = nil
+	return sdk.Assignment{}, false
+}
+
+func (d *decision) legal(nodes []int) bool {
+	limits := d.now.limits(1)
+	for node, load := range d.now.loads(d.now.home) {
+		limits[node] = limits[node].atLeast(load)
+	}
+	return allWithin(d.now.loads(nodes), limits)
+}
+
+// adopt makes an assignment the plan.
+func (d *decision) adopt(nodes []int, reason string) sdk.Assignment {
+	d.acted, d.plan = true, nil
+	if n := moves(d.now.home, nodes); n > 0 && !slices.Contains(nodes, sdk.NoNode) {
+		d.plan = &plan{slices.Clone(nodes), reason, n, d.r.Time}
+	}
+	before := d.foreseen.loads(d.now.home)
+	for node, load := range d.foreseen.loads(nodes) {
+		if load != before[node] {
+			d.filled[d.r.Nodes[node].Name] = d.foreseen.fullness(node, load)
+		}
+	}
+	return answer(nodes, reason)
+}
+
+// alarm is how full a node must be forecast to get for tasks to leave it. One that was filled
+// to just under the threshold on purpose must first grow by more than noise.
+func (d *decision) alarm(node int) float64 {
+	if filled := d.filled[d.r.Nodes[node].Name]; filled > 0 {
+		return math.Max(d.Overload, math.Min(math.Min(filled, d.Overload)+d.Margin, 1))
+	}
+	return d.Overload
+}
