@@ -17,6 +17,7 @@ import (
 	"github.com/phost-project/phost/policies/fixed"
 	maxclocks "github.com/phost-project/phost/policies/max-clocks"
 	"github.com/phost-project/phost/policies/pcstream"
+	"github.com/phost-project/phost/policies/tcstorm"
 	"github.com/phost-project/phost/policies/threshold"
 	"github.com/phost-project/phost/sdk"
 )
@@ -38,5 +39,6 @@ func Shipped() []sdk.Definition {
 		sdk.Define[ds2.Policy]("ds2"),
 		sdk.Define[pcstream.Policy]("pcstream"),
 		sdk.Define[even.Policy]("even"),
+		sdk.Define[tcstorm.Policy]("tcstorm"),
 	}
 }
