@@ -17,6 +17,7 @@
   <modules>
     <module>client</module>
     <module>spark</module>
+    <module>storm</module>
   </modules>
 
   <properties>

@@ -5,7 +5,7 @@ package phost.client;
  *
  * @param <A> its answer
  */
-public sealed interface Query<A> permits PlaceQuery {
+public sealed interface Query<A> permits ClusterState, PlaceQuery {
   /** Returns the hook's name, which is its key in requests and responses. */
   String hook();
 
