@@ -16,7 +16,7 @@ test: $(READY)
 lint: $(READY) build/templates
 	$(BIN)/ruff check . build/templates
 	$(BIN)/ruff format --diff . build/templates
-	$(BIN)/mypy phost examples/greedy/policy.py
+	set -e; for example in examples/*/policy.py; do $(BIN)/mypy phost $$example; done
 
 generate: build/messages
 	rm -f phost/_abi/*_pb2.py phost/_abi/*_pb2.pyi

@@ -1,8 +1,8 @@
 '''Write phost policies in Python.
 
 A policy is a dataclass with a method for each hook that it decides: `place`,
-`clock` or `train`. Its fields are its settings, and its docstring's first line is
-its summary::
+`clock`, `train`, `scale` or `schedule`. Its fields are its settings, and its
+docstring's first line is its summary::
 
     @dataclass
     class BigBatch:
@@ -21,14 +21,19 @@ The host makes one object for each job or card and each hook, and calls it from
 one thread at a time. For decisions to be replayable, take time and randomness
 from the request alone, and never depend on the order of a set of strings.
 
+A policy may have a `Model` of its own, to teach and ask through the request.
+
 Only `serve` needs anything beyond the standard library. `phost.testing` builds
 requests for tests.
 '''
 
 from phost._clock import Card, CardJob, ClockRequest, Clocks, ClockSetting, Reading
 from phost._envelope import Proposal, Request
+from phost._model import Model
 from phost._place import OperatorGroup, PlaceOutcome, PlaceRequest
 from phost._plan import CPU, GPU, Device, Edge, Operator, Placement, Plan
+from phost._scale import ScaleRequest, Scaling, Stage
+from phost._schedule import Assignment, Node, Resources, ScheduleRequest, Task, Traffic, Usage
 from phost._serve import serve
 from phost._settings import setting
 from phost._train import Training, TrainRequest
@@ -36,6 +41,7 @@ from phost._train import Training, TrainRequest
 __all__ = [
     "CPU",
     "GPU",
+    "Assignment",
     "Card",
     "CardJob",
     "ClockRequest",
@@ -43,6 +49,8 @@ __all__ = [
     "Clocks",
     "Device",
     "Edge",
+    "Model",
+    "Node",
     "Operator",
     "OperatorGroup",
     "PlaceOutcome",
@@ -52,8 +60,16 @@ __all__ = [
     "Proposal",
     "Reading",
     "Request",
+    "Resources",
+    "ScaleRequest",
+    "Scaling",
+    "ScheduleRequest",
+    "Stage",
+    "Task",
+    "Traffic",
     "TrainRequest",
     "Training",
+    "Usage",
     "serve",
     "setting",
 ]

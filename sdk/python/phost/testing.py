@@ -1,5 +1,7 @@
 """Helps to test a policy with unittest or pytest: no host, and no other package."""
 
+import math
+from collections.abc import Sequence
 from datetime import timedelta
 from itertools import pairwise
 from typing import Protocol
@@ -7,9 +9,22 @@ from typing import Protocol
 from phost._clock import Card, CardJob, ClockRequest, Clocks, ClockSetting, Reading
 from phost._place import PlaceRequest
 from phost._plan import CPU, GPU, Device, Edge, Operator, Placement, Plan
+from phost._scale import ScaleRequest, Scaling, Stage
+from phost._schedule import Assignment, Node, Resources, ScheduleRequest, Task, Traffic, Usage
 from phost._train import TrainRequest
 
-__all__ = ["batch", "card", "chain", "clock", "place", "place_request"]
+__all__ = [
+    "batch",
+    "card",
+    "chain",
+    "clock",
+    "cluster",
+    "job",
+    "place",
+    "place_request",
+    "scale",
+    "schedule",
+]
 
 
 class _Placer(Protocol):
@@ -18,6 +33,14 @@ class _Placer(Protocol):
 
 class _Clocker(Protocol):
     def clock(self, request: ClockRequest, /) -> Clocks: ...
+
+
+class _Scaler(Protocol):
+    def scale(self, request: ScaleRequest, /) -> Scaling: ...
+
+
+class _Scheduler(Protocol):
+    def schedule(self, request: ScheduleRequest, /) -> Assignment: ...
 
 
 def chain(*kinds: str, rows: int | None) -> PlaceRequest:
@@ -111,3 +134,121 @@ def batch(*, loss: float | None) -> TrainRequest:
     settled. The rest is unknown.
     """
     return TrainRequest(loss=loss, initial_training_over=True, clocks_settled=True)
+
+
+def job(*operators: tuple[int, float], offered: float) -> ScaleRequest:
+    """Return a request to scale a chain of operators, "op0" onward, of 1 to 32 tasks.
+
+    Each is (parallelism, tuples a second that a task can take in), and passes on every
+    tuple. The job has been steady for an hour at the offered rate, which is also the
+    forecast for five steps of a minute. Capacities are exact, and marked as measured. A
+    job that keeps up has no backlog and a latency of 0.1 s; one that does not has a
+    minute's shortfall waiting. There is no latency limit.
+    """
+    most, limits = 32, [tasks * each for tasks, each in operators]
+    throughput = min([offered, *limits])
+    bottleneck = limits.index(throughput) if throughput < offered else 0
+    backlog = 60 * (offered - throughput)
+    stages = [
+        Stage(
+            name=f"op{i}",
+            inputs=(i - 1,) if i else (),
+            parallelism=tasks,
+            min_parallelism=1,
+            max_parallelism=most,
+            input_rate=throughput,
+            output_rate=throughput,
+            busy=throughput / limits[i],
+            busiest=throughput / limits[i],
+            back_pressure=1 - throughput / limits[i] if i < bottleneck else 0,
+            capacity=[each * (p + 1) for p in range(most)],
+            extrapolated=[False] * most,
+        )
+        for i, (tasks, each) in enumerate(operators)
+    ]
+    return ScaleRequest(
+        time=timedelta(hours=1),
+        operators=stages,
+        offered_rate=offered,
+        throughput=throughput,
+        backlog=backlog,
+        latency_seconds=0.1 + (backlog / throughput if backlog else 0),
+        steady=True,
+        stable_for=timedelta(hours=1),
+        forecast=[offered] * 5,
+        forecast_step=timedelta(minutes=1),
+    )
+
+
+def scale(policy: _Scaler, request: ScaleRequest) -> Scaling:
+    """Ask the policy, and return its answer.
+
+    Raises AssertionError if it takes an operator out of its bounds.
+    """
+    scaling = policy.scale(request)
+    if (given := len(scaling.parallelism)) != len(request.operators):
+        raise AssertionError(f"gave {given} parallelisms for {len(request.operators)} operators")
+    for stage, tasks in zip(request.operators, scaling.parallelism, strict=True):
+        if tasks not in (stage.parallelism, stage.within(tasks)):
+            bounds = f"{stage.min_parallelism} to {stage.max_parallelism}"
+            raise AssertionError(f"gave {stage.name} {tasks} tasks, outside {bounds}")
+    return scaling
+
+
+def cluster(
+    *,
+    cores: Sequence[float],
+    tasks: Sequence[tuple[float, int | None]],
+    traffic: Sequence[tuple[int, int, float]] = (),
+) -> ScheduleRequest:
+    """Return a request to schedule tasks, "task0" onward, on nodes, "node0" onward.
+
+    Tasks are (cores, node), and traffic is (source, target, tuples a second). Memory is
+    neither limited nor needed. Nothing has moved for an hour, and every task may now, at a
+    cost of 10 s. What a node's tasks need is also its forecast for five steps of a minute.
+    """
+    nodes = []
+    for n, size in enumerate(cores):
+        used = Usage(sum(cpu for cpu, node in tasks if node == n), 0)
+        capacity = Resources(size, math.inf)
+        nodes.append(Node(name=f"node{n}", capacity=capacity, used=used, forecast=[used] * 5))
+    return ScheduleRequest(
+        time=timedelta(hours=1),
+        nodes=nodes,
+        tasks=[
+            Task(name=f"task{i}", needs=Usage(cpu, 0), node=n) for i, (cpu, n) in enumerate(tasks)
+        ],
+        traffic=[Traffic(*flow) for flow in traffic],
+        forecast_step=timedelta(minutes=1),
+        move_seconds=10,
+        max_moves=len(tasks),
+        stable_for=timedelta(hours=1),
+    )
+
+
+def schedule(policy: _Scheduler, request: ScheduleRequest) -> Assignment:
+    """Ask the policy, and return its answer.
+
+    Raises AssertionError if it loses a running task, overfills a node, or leaves out a
+    task that fits.
+    """
+    assignment = policy.schedule(request)
+    tasks, chosen = request.tasks, assignment.nodes
+    if len(chosen) != len(tasks):
+        raise AssertionError(f"gave {len(chosen)} nodes for {len(tasks)} tasks")
+    for task, n in zip(tasks, chosen, strict=True):
+        if n is None and task.node is not None:
+            raise AssertionError(f"lost {task.name}, which is running")
+        if n is not None and n not in range(len(request.nodes)):
+            raise AssertionError(f"put {task.name} on node {n}, which is not there")
+    loads = request.loads(request.unchanged()), request.loads(assignment)
+    for node, before, after in zip(request.nodes, *loads, strict=True):
+        size = node.capacity
+        if not after.within(
+            Resources(max(size.cpu, before.cpu), max(size.memory_mb, before.memory_mb))
+        ):
+            raise AssertionError(f"put {after} on {node.name}, which has {size}")
+    for task, n, spread in zip(tasks, chosen, request.spread(assignment).nodes, strict=True):
+        if n != spread:
+            raise AssertionError(f"left out {task.name}, though it fits")
+    return assignment

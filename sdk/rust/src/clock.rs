@@ -41,9 +41,9 @@ impl Clocks {
 #[doc(hidden)]
 pub fn hook<P: Clock>() -> Hook<P> {
     let mut cards = Shapes::new();
-    Hook::new(abi::Op::Clock, move |policy: &mut P, message| {
+    Hook::new(abi::Op::Clock, move |policy: &mut P, call, message| {
         let (Clocks { setting, settled }, reply) =
-            policy.clock(&Request::decode(message, &mut cards)?)?.split();
+            policy.clock(&Request::decode(call, message, &mut cards)?)?.split();
         let proposal = abi::ClockProposal { setting: Some(setting.encode()), settled };
         Ok(abi::Reply { clock: Some(proposal), ..reply })
     })

@@ -1,10 +1,13 @@
 //! The ABI's operations, from bytes to bytes.
 
+use std::{cell::RefCell, mem, rc::Rc};
+
 use prost::Message;
 
 use crate::abi::{Manifest, Op, Reply, Request, Status};
+use crate::model::Exchange;
 use crate::policy::Unsupported;
-use crate::{Policy, Result, Setting, abi};
+use crate::{Call, Model, Policy, Result, Setting, abi};
 
 /// One hook of a policy. Each hook's module has a `hook` function that makes one, which is how
 /// [`export!`](crate::export) finds it.
@@ -13,14 +16,20 @@ pub struct Hook<P> {
     answer: Box<Answer<P>>,
 }
 
-type Answer<P> = dyn FnMut(&mut P, Request) -> Result<Reply>;
+type Answer<P> = dyn FnMut(&mut P, Call, Request) -> Result<Reply>;
 
 impl<P> Hook<P> {
     pub(crate) fn new(
         op: Op,
-        answer: impl FnMut(&mut P, Request) -> Result<Reply> + 'static,
+        answer: impl FnMut(&mut P, Call, Request) -> Result<Reply> + 'static,
     ) -> Self {
         Self { op, answer: Box::new(answer) }
+    }
+
+    fn decide(&mut self, policy: &mut P, mut request: Request) -> Result<Reply> {
+        let exchange = Rc::new(RefCell::new(Exchange::new(mem::take(&mut request.predictions))));
+        let reply = (self.answer)(policy, Call::decode(&request, Rc::clone(&exchange)), request);
+        exchange.take().finish(reply)
     }
 }
 
@@ -62,7 +71,7 @@ impl<P: Policy> Guest<P> {
             Op::Load => self.policy.load(&request.state)?,
             _ => {
                 let hook = self.hooks.iter_mut().find(|hook| hook.op == op).ok_or(Unsupported)?;
-                reply = (hook.answer)(&mut self.policy, request)?;
+                reply = hook.decide(&mut self.policy, request)?;
             }
         }
         Ok(reply)
@@ -75,6 +84,7 @@ impl<P: Policy> Guest<P> {
             summary: P::SUMMARY.into(),
             hooks: self.hooks.iter().map(|hook| hook.op.name()).collect(),
             settings: P::default().settings().iter().map(Setting::declaration).collect(),
+            models: P::MODELS.iter().map(Model::declaration).collect(),
         }
     }
 

@@ -1,8 +1,8 @@
 //! Write phost policies in Rust.
 //!
 //! A policy is a type that implements [`Policy`], and a trait for each hook that it decides:
-//! [`place::Place`], [`clock::Clock`] or [`train::Train`]. [`export!`] makes it the policy of a
-//! `cdylib`, built for Wasm.
+//! [`place::Place`], [`clock::Clock`], [`train::Train`], [`scale::Scale`] or
+//! [`schedule::Schedule`]. [`export!`] makes it the policy of a `cdylib`, built for Wasm.
 //!
 //! ```
 //! use phost::place::{CPU, GPU, Place, Placement, Request};
@@ -40,13 +40,14 @@
 //! at a time. For decisions to be replayable, take time and randomness from the request's [`Call`]
 //! alone.
 //!
-//! [`testing`] builds requests for plain `cargo test`.
+//! A policy may have a [`Model`] of its own. [`testing`] builds requests for plain `cargo test`.
 
 #[allow(dead_code, clippy::all)]
 #[rustfmt::skip]
 mod abi;
 mod call;
 mod guest;
+mod model;
 mod policy;
 mod proposal;
 mod rng;
@@ -57,10 +58,13 @@ mod wasm;
 
 pub mod clock;
 pub mod place;
+pub mod scale;
+pub mod schedule;
 pub mod testing;
 pub mod train;
 
 pub use call::Call;
+pub use model::Model;
 pub use policy::Policy;
 pub use proposal::Proposal;
 pub use rng::Rng;

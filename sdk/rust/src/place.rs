@@ -44,8 +44,9 @@ impl Placement {
 #[doc(hidden)]
 pub fn hook<P: Place>() -> Hook<P> {
     let mut plans = Shapes::new();
-    Hook::new(abi::Op::Place, move |policy: &mut P, message| {
-        let (placement, reply) = policy.place(&Request::decode(message, &mut plans)?)?.split();
+    Hook::new(abi::Op::Place, move |policy: &mut P, call, message| {
+        let (placement, reply) =
+            policy.place(&Request::decode(call, message, &mut plans)?)?.split();
         let devices = placement.devices.into_iter().map(u32::try_from).collect::<Result<_, _>>()?;
         Ok(abi::Reply { place: Some(abi::PlaceProposal { devices }), ..reply })
     })

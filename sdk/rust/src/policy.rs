@@ -1,6 +1,6 @@
 use std::{error, fmt};
 
-use crate::{Result, Setting};
+use crate::{Model, Result, Setting};
 
 /// What every policy has, whichever hooks it decides. Only the name is required.
 ///
@@ -13,6 +13,9 @@ pub trait Policy: Default + 'static {
     const VERSION: &str = "";
     /// One line on what the policy does.
     const SUMMARY: &str = "";
+    /// The models that the host keeps for it, to [teach](crate::Call::teach) and
+    /// [ask](crate::Call::predict).
+    const MODELS: &[Model] = &[];
 
     /// Lends out the fields that users may set. What they hold in a new value is their default.
     fn settings(&mut self) -> Vec<Setting<'_>> {

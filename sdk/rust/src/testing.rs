@@ -14,7 +14,13 @@
 //! assert!(!request.plan.allows(&[0, 1, 0]));
 //! ```
 
+mod cluster;
+mod job;
+
 use std::{rc::Rc, time::Duration};
+
+pub use cluster::{cluster, schedule};
+pub use job::{job, scale};
 
 use crate::clock::{self, Card, Clock, ClockSetting, Clocks, Job, Reading};
 use crate::place::{CPU, Device, Edge, GPU, Operator, Place, Plan, Request, Table};

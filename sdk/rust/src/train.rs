@@ -51,10 +51,10 @@ impl Training {
 }
 
 impl Request {
-    fn decode(message: abi::Request) -> Result<Self> {
+    fn decode(call: Call, message: abi::Request) -> Result<Self> {
         let train = message.train.ok_or("the request describes no batch")?;
         Ok(Self {
-            call: Call::decode(&message),
+            call,
             training: train.training,
             loss: unless_nan(train.loss),
             latency_seconds: unless_nan(train.latency_seconds),
@@ -69,8 +69,8 @@ impl Request {
 
 #[doc(hidden)]
 pub fn hook<P: Train>() -> Hook<P> {
-    Hook::new(abi::Op::Train, |policy: &mut P, message| {
-        let (Training { pause }, reply) = policy.train(&Request::decode(message)?)?.split();
+    Hook::new(abi::Op::Train, |policy: &mut P, call, message| {
+        let (Training { pause }, reply) = policy.train(&Request::decode(call, message)?)?.split();
         Ok(abi::Reply { train: Some(abi::TrainProposal { pause }), ..reply })
     })
 }

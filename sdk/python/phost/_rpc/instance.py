@@ -8,6 +8,7 @@ from phost._abi.manifest_pb2 import Manifest
 from phost._abi.policy_pb2 import STATUS_FAILED, STATUS_UNSUPPORTED, Reply, Request
 from phost._rpc.hook import op_name
 from phost._rpc.manifest import HOOKS, arguments
+from phost._rpc.model import decode_exchange, encode_rows
 
 # Engines go back and forth between a few shapes, and an outcome may be for the one before.
 KEPT_SHAPES = 8
@@ -66,8 +67,20 @@ class Instance:
             if len(self._shapes) == KEPT_SHAPES:
                 del self._shapes[next(iter(self._shapes))]
             self._shapes[request.shape_id] = hook.decode_shape(request.shape)
-        decide = getattr(self._policy, name)
-        return hook.reply(name, decide(hook.decode_request(request, self._shapes)))
+        asked, proposal = hook.decode_request(request, self._shapes), None
+        exchange = asked._exchange = decode_exchange(request)
+        try:
+            proposal = getattr(self._policy, name)(asked)
+        except BaseException:
+            if not exchange.queries:
+                raise
+        # Whatever the hook made of a missing prediction, the host is asked for it: an
+        # exception that has another cause will come again.
+        if exchange.queries:
+            return Reply(queries=encode_rows(exchange.queries))
+        reply = hook.reply(name, proposal)
+        reply.samples.extend(encode_rows(exchange.samples))
+        return reply
 
 
 def _stack(error: BaseException) -> str:

@@ -7,7 +7,7 @@ from datetime import timedelta
 from typing import Any
 
 from phost._abi import manifest_pb2
-from phost._rpc import clock, place, train
+from phost._rpc import clock, model, place, scale, schedule, train
 from phost._rpc.hook import Hook
 
 # By name, which is also that of the policy's method and of the field in each message.
@@ -15,6 +15,8 @@ HOOKS: dict[str, Hook[Any, Any]] = {
     "place": place.HOOK,
     "clock": clock.HOOK,
     "train": train.HOOK,
+    "scale": scale.HOOK,
+    "schedule": schedule.HOOK,
 }
 
 # By annotation: the field of Setting that carries it, and what its default may be.
@@ -37,6 +39,7 @@ def describe(policy: type, name: str, version: str) -> manifest_pb2.Manifest:
         summary=_summary(policy),
         hooks=[hook for hook in HOOKS if callable(getattr(policy, hook, None))],
         settings=[_declare(field) for field in dataclasses.fields(policy) if field.init],
+        models=model.declare(getattr(policy, "MODELS", ())),
     )
 
 

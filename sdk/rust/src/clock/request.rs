@@ -64,8 +64,11 @@ pub struct Job {
 }
 
 impl Request {
-    pub(crate) fn decode(message: abi::Request, cards: &mut Shapes<Card>) -> Result<Self> {
-        let call = Call::decode(&message);
+    pub(crate) fn decode(
+        call: Call,
+        message: abi::Request,
+        cards: &mut Shapes<Card>,
+    ) -> Result<Self> {
         if let Some(card) = message.shape.and_then(|shape| shape.clock) {
             cards.keep(message.shape_id, || Card::decode(card));
         }

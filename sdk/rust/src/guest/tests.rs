@@ -1,4 +1,7 @@
 mod clock;
+mod model;
+mod scale;
+mod schedule;
 mod train;
 
 use std::{rc::Rc, time::Duration};

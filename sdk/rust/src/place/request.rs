@@ -91,8 +91,11 @@ impl Request {
         self.plan.parts(&self.seconds, devices).copied().sum()
     }
 
-    pub(crate) fn decode(message: abi::Request, plans: &mut Shapes<Plan>) -> Result<Self> {
-        let call = Call::decode(&message);
+    pub(crate) fn decode(
+        call: Call,
+        message: abi::Request,
+        plans: &mut Shapes<Plan>,
+    ) -> Result<Self> {
         if let Some(plan) = message.shape.and_then(|shape| shape.place) {
             plans.keep(message.shape_id, || Plan::decode(plan));
         }
