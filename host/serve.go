@@ -12,6 +12,7 @@ import (
 	"github.com/coreos/go-systemd/v22/daemon"
 
 	"github.com/phost-project/phost/host/internal/api"
+	"github.com/phost-project/phost/host/internal/flink"
 	"github.com/phost-project/phost/host/internal/state"
 	"github.com/phost-project/phost/internal/badinput"
 	"github.com/phost-project/phost/internal/endpoint"
@@ -25,6 +26,8 @@ type ServeConfig struct {
 	// certificate and its key, in PEM files.
 	Listen          string
 	TLSCert, TLSKey string
+	// Flink names the clusters whose jobs the server attaches by itself.
+	Flink FlinkConfig
 
 	// Ready, if set, is called once requests are taken.
 	Ready func(url string)
@@ -32,6 +35,9 @@ type ServeConfig struct {
 	Reload <-chan os.Signal
 	Reread func() (ServeConfig, error)
 }
+
+// FlinkConfig holds the flags of `phost serve` that docs/flink.md describes.
+type FlinkConfig = flink.Config
 
 // drainTime is how long the calls in flight get to finish.
 const drainTime = 5 * time.Second
@@ -42,6 +48,10 @@ func Serve(ctx context.Context, c ServeConfig) error {
 	if _, err := c.settle(); err != nil {
 		return err
 	}
+	clusters, err := flink.New(c.Flink, c.Log)
+	if err != nil {
+		return err
+	}
 	server, err := api.Listen(api.Options{Address: c.Listen, CertFile: c.TLSCert, KeyFile: c.TLSKey, Log: c.Log})
 	if err != nil {
 		return err
@@ -49,7 +59,7 @@ func Serve(ctx context.Context, c ServeConfig) error {
 	h, err := Deploy(c.Deployment)
 	if err == nil {
 		defer h.Close()
-		err = (&service{c, server, h.deployed}).run(ctx)
+		err = (&service{c, server, clusters, h.deployed}).run(ctx)
 	}
 	notify(c.Log, daemon.SdNotifyStopping)
 	draining, cancel := context.WithTimeout(context.WithoutCancel(ctx), drainTime)
@@ -74,12 +84,15 @@ func (c *ServeConfig) fixed() map[string]any {
 		"listen": c.Listen, "tls_cert": c.TLSCert, "tls_key": c.TLSKey, "state": c.State, "seed": c.Seed, "train_every": c.TrainEvery,
 		"forecast_step": c.ForecastStep, "save_every": c.SaveEvery, "keep_records": c.KeepRecords, "keep_records_for": c.KeepRecordsFor,
 		"expire_after": c.ExpireAfter, "max_jobs": c.MaxJobs,
+		"flink": fmt.Sprint(c.Flink.URLs), "flink_poll": c.Flink.Poll, "flink_credentials": c.Flink.Credentials, "flink_ca": c.Flink.CA,
+		"flink_max_slots": c.Flink.MaxSlots,
 	}
 }
 
 type service struct {
 	config ServeConfig
 	server *api.Server
+	flink  flink.Clusters
 	*deployment
 }
 
@@ -97,6 +110,7 @@ func (s *service) run(ctx context.Context) error {
 	if notify(s.Log, daemon.SdNotifyReady); s.config.Ready != nil {
 		s.config.Ready(url)
 	}
+	defer s.flink.Start(ctx, s.host)()
 	for {
 		select {
 		case <-ctx.Done():

@@ -18,6 +18,7 @@ func serveCommand(console *console) *cobra.Command {
 		Use:   "serve",
 		Short: "Decide for real engines, over gRPC and HTTP/JSON",
 		Example: `  phost serve --state ./state
+  phost serve --flink http://localhost:8081
   phost serve --config examples/serve.toml`,
 		Args: exactly(0),
 	}
@@ -91,8 +92,13 @@ func newServeFlags(cmd *cobra.Command, console *console) *serveFlags {
 	f.StringVar(&c.Listen, "listen", endpoint.DefaultAddress, "the `address` to listen on; any but loopback needs TLS")
 	f.StringVar(&c.TLSCert, "tls-cert", "", "the server's certificate, a PEM `file`")
 	f.StringVar(&c.TLSKey, "tls-key", "", "its key, a PEM `file`")
+	f.StringArrayVar(&c.Flink.URLs, "flink", nil, "the REST `URL` of a Flink cluster whose jobs to learn, advise and, if they act, rescale")
+	f.DurationVar(&c.Flink.Poll, "flink-poll", 0, "time between readings of Flink (default 10s)")
+	f.StringVar(&c.Flink.Credentials, "flink-credentials", "", "a `file` that holds \"bearer TOKEN\" or \"basic USER:PASSWORD\"")
+	f.StringVar(&c.Flink.CA, "flink-ca", "", "certificates to trust for Flink in place of the system's, a PEM `file`")
+	f.IntVar(&c.Flink.MaxSlots, "flink-max-slots", 0, "the `slots` that a cluster can grow to, if it starts its own TaskManagers (default those it has)")
 	readsFiles(f, "spare")
-	holdsPath(f, "tls-cert", "tls-key")
+	holdsPath(f, "tls-cert", "tls-key", "flink-credentials", "flink-ca")
 	return c
 }
 

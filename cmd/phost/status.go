@@ -3,6 +3,8 @@ package main
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strings"
 	"time"
 
@@ -27,7 +29,7 @@ func statusText(s *admin.StatusResponse) string {
 		for _, j := range s.Jobs {
 			rows = append(rows, jobRow(j))
 		}
-		text = columns(rows)
+		text = columns(rows) + scalingText(s.Jobs)
 	}
 	if len(s.Cards) > 0 {
 		rows := [][]string{headings("card", "agent", "policy", "setting", "power", "jobs", "state")}
@@ -72,6 +74,45 @@ func jobRow(j *admin.Job) []string {
 		strong.Render(j.Subject), j.Mode, strings.Join(policies, ", "), strings.Join(limits, ", "), fmt.Sprint(decisions), fmt.Sprint(faults),
 		fmt.Sprint(j.TrainedBatches, " batches"), cost, fmt.Sprintf("%.0f s", j.IdleSeconds),
 	}
+}
+
+// scalingText is empty unless some job has asked the scale hook.
+func scalingText(jobs []*admin.Job) (text string) {
+	tasks := func(parallelism map[string]uint32) string {
+		var parts []string
+		for _, name := range slices.Sorted(maps.Keys(parallelism)) {
+			parts = append(parts, fmt.Sprintf("%s = %d", name, parallelism[name]))
+		}
+		return strings.Join(parts, ", ")
+	}
+	for _, j := range jobs {
+		s := j.Scaling
+		if s == nil {
+			continue
+		}
+		var rows [][]string
+		add := func(name, value string) {
+			if value != "" {
+				rows = append(rows, []string{"  " + label(name), value})
+			}
+		}
+		add("scaling", tasks(s.Parallelism))
+		add("advice", tasks(s.Advice))
+		switch {
+		case s.Capacity == nil:
+			add("capacity", "not yet known")
+		case s.Extrapolated:
+			add("capacity", tuplesASecond(s.GetCapacity())+" "+caution.Render("(extrapolated)"))
+		default:
+			add("capacity", tuplesASecond(s.GetCapacity()))
+		}
+		if s.SafeRate != nil {
+			add("safe rate", caution.Render(tuplesASecond(s.GetSafeRate())))
+		}
+		add("reason", j.ScalingReason)
+		text += "\n" + strong.Render(j.Subject) + "\n" + columns(rows)
+	}
+	return text
 }
 
 func cardRow(c *admin.Card) []string {

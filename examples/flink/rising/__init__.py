@@ -1,0 +1,1 @@
+"""Jobs on real Flink under a rising rate, with phost beside them."""

@@ -1,0 +1,78 @@
+// Package flink stands in for Flink jobs at the host, through Flink's REST API and with no
+// change to them. It reports how each job fares, and asks Flink for the parallelism that the
+// host answers with. docs/flink.md describes it.
+package flink
+
+import (
+	"cmp"
+	"context"
+	"log/slog"
+	"sync"
+	"time"
+
+	"github.com/phost-project/phost/abi/engine"
+	"github.com/phost-project/phost/internal/badinput"
+)
+
+// Config holds the flags of `phost serve` that begin with --flink.
+type Config struct {
+	// URLs are the REST addresses of clusters, with any proxy's path prefix.
+	URLs []string
+	// Poll is the time between readings of a cluster. It defaults to 10 s.
+	Poll time.Duration
+	// Credentials and CA name files, or are empty.
+	Credentials, CA string
+	// MaxSlots is what a cluster that starts its own TaskManagers may grow to.
+	MaxSlots int
+}
+
+// A Host is what any engine talks to.
+type Host interface {
+	Attach(context.Context, *engine.AttachRequest) (*engine.AttachResponse, error)
+	Report(context.Context, *engine.ReportRequest) (*engine.ReportResponse, error)
+	Decide(context.Context, *engine.DecideRequest) (*engine.DecideResponse, error)
+	Detach(context.Context, *engine.DetachRequest) (*engine.DetachResponse, error)
+}
+
+// Clusters are those of a configuration.
+type Clusters []*cluster
+
+// New checks a configuration and its files. It sends no request.
+func New(c Config, log *slog.Logger) (Clusters, error) {
+	switch {
+	case len(c.URLs) == 0 && (c.Poll != 0 || c.Credentials != "" || c.CA != "" || c.MaxSlots != 0):
+		return nil, badinput.Errorf("there are settings for Flink, and no cluster; give --flink URL")
+	// The host takes a silence of two minutes for a restart.
+	case c.Poll != 0 && (c.Poll < 100*time.Millisecond || c.Poll > time.Minute):
+		return nil, badinput.Errorf("flink_poll is %v; give 100ms to 1m", c.Poll)
+	case c.MaxSlots < 0 || c.MaxSlots > maxSlots:
+		return nil, badinput.Errorf("flink_max_slots is %d; give 0 to %d", c.MaxSlots, maxSlots)
+	}
+	var all Clusters
+	for _, url := range c.URLs {
+		api, err := newClient(url, c.Credentials, c.CA)
+		if err != nil {
+			return nil, err
+		}
+		for _, other := range all {
+			if other.api.base == api.base {
+				return nil, badinput.Errorf("flink names %s twice; remove one", api.base)
+			}
+		}
+		all = append(all, &cluster{
+			api: api, interval: cmp.Or(c.Poll, 10*time.Second), maxSlots: c.MaxSlots, log: log.With("flink", api.base), now: time.Now,
+		})
+	}
+	return all, nil
+}
+
+// Start follows the clusters' jobs until stop is called, which waits for that to end.
+func (all Clusters) Start(ctx context.Context, host Host) (stop func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var running sync.WaitGroup
+	for _, c := range all {
+		c.host = host
+		running.Go(func() { c.run(ctx) })
+	}
+	return func() { cancel(); running.Wait() }
+}

@@ -1,0 +1,150 @@
+package flink
+
+import (
+	"math"
+	"time"
+
+	"github.com/phost-project/phost/abi/engine"
+)
+
+const (
+	// After so long, tasks whose metrics have not moved are reported as unknown.
+	lagTime = 30 * time.Second
+	// Sources that show no backlog hide the job's, unless they bring under this share of its input.
+	trickle = 0.01
+)
+
+// progress is how a reading stands to the one before.
+type progress int
+
+const (
+	advanced progress = iota
+	// Flink has not refreshed its metrics, or not yet for all tasks.
+	unrefreshed
+	// Counters have started again, or have only now appeared.
+	discontinued
+)
+
+// since also returns the seconds between the readings, for tasks with no clock of their own.
+func (r *reading) since(before *reading) (p progress, seconds float64) {
+	var clocks, fresh, stale, counted int
+	for id, tasks := range r.tasks {
+		for i, t := range tasks {
+			was := before.tasks[id][i]
+			switch elapsed := t.clock() - was.clock(); {
+			case elapsed < 0 || t.in < was.in || t.out < was.out || was.absent() && !t.absent():
+				return discontinued, 0
+			case elapsed > 0:
+				clocks, fresh, seconds = clocks+1, fresh+1, seconds+elapsed
+			case elapsed == 0 || t.absent() && !was.absent():
+				clocks, stale = clocks+1, stale+1
+			case t.in > was.in || t.out > was.out:
+				counted++
+			}
+		}
+	}
+	waited := r.at.Sub(before.at)
+	switch {
+	case fresh > 0 && (stale == 0 || waited >= lagTime):
+		return advanced, seconds / float64(fresh)
+	// With no clocks, an idle job looks like one whose metrics are old.
+	case clocks == 0 && (counted > 0 || waited >= lagTime):
+		return advanced, waited.Seconds()
+	}
+	return unrefreshed, 0
+}
+
+// A pace is what a task did between two readings, a second.
+type pace struct{ in, out, busy, pressed, pending, growth, latency float64 }
+
+// paceSince also carries peakBusy forward.
+func (t *task) paceSince(was task, seconds float64) pace {
+	nan := math.NaN()
+	if elapsed := t.clock() - was.clock(); elapsed == 0 {
+		return pace{nan, nan, nan, nan, nan, nan, nan}
+	} else if elapsed > 0 {
+		seconds = elapsed
+	}
+	// Flink counts a wait as busy time until it ends, or for up to 5 s, and then takes that back.
+	// Counting only what is beyond the peak keeps the error from adding up.
+	t.peakBusy = higher(t.busy, was.peakBusy)
+	p := pace{
+		in: (t.in - was.in) / seconds, out: (t.out - was.out) / seconds,
+		busy: max(0, t.busy-was.peakBusy) / seconds, pressed: max(0, t.pressed-was.pressed) / seconds,
+		pending: t.pending, growth: (t.pending - was.pending) / seconds, latency: t.latency,
+	}
+	if math.IsNaN(p.busy) || p.in == 0 && p.out == 0 && t.busyShare < p.busy {
+		p.busy = t.busyShare
+	}
+	p.busy, p.pressed = min(p.busy, 1), min(p.pressed, 1)
+	return p
+}
+
+// loadOf leaves out a vertex's figure if that of any of its tasks is unknown.
+func loadOf(g *graph, before, after *reading, seconds float64) *engine.Load {
+	load := new(engine.Load)
+	var sources []pace
+	markers := math.NaN()
+	for _, v := range g.Vertices {
+		var sum pace
+		var busiest, marked float64
+		tasks := after.tasks[v.ID]
+		for i := range tasks {
+			p := tasks[i].paceSince(before.tasks[v.ID][i], seconds)
+			sum.in, sum.out, sum.busy, sum.pressed, busiest = sum.in+p.in, sum.out+p.out, sum.busy+p.busy, sum.pressed+p.pressed, max(busiest, p.busy)
+			if !math.IsNaN(p.latency) {
+				sum.latency, marked = sum.latency+p.latency, marked+1
+			}
+			if v.source {
+				sources = append(sources, p)
+			}
+		}
+		n := float64(len(tasks))
+		markers = higher(markers, sum.latency/marked)
+		load.Operators = append(load.Operators, &engine.Stage{
+			Name: v.Name, Parallelism: uint32(v.Parallelism), InputRate: known(sum.in), OutputRate: known(sum.out),
+			Busy: known(sum.busy / n), Busiest: known(busiest), BackPressure: known(sum.pressed / n),
+		})
+		for _, from := range v.inputs {
+			load.Edges = append(load.Edges, &engine.Link{From: from.Name, To: v.Name})
+		}
+	}
+	throughput, backlog, growth := intake(sources)
+	load.Throughput, load.Backlog, load.OfferedRate = known(throughput), known(backlog), known(max(0, throughput+growth))
+	// A marker starts at the source, after the wait in the backlog. With none, the host goes by that wait.
+	if backlog > 0 {
+		markers += backlog / throughput
+	}
+	if markers < (365 * 24 * time.Hour).Seconds() {
+		load.LatencySeconds = &markers
+	}
+	return load
+}
+
+// intake sums the sources' tasks. A Kafka reader with no partition, for one, shows no backlog.
+func intake(sources []pace) (throughput, backlog, growth float64) {
+	var unseen float64
+	var seen bool
+	for _, p := range sources {
+		if throughput += p.in; math.IsNaN(p.pending) {
+			unseen += p.in
+		} else {
+			seen, backlog, growth = true, backlog+p.pending, growth+p.growth
+		}
+	}
+	if sources == nil {
+		throughput = math.NaN()
+	}
+	if !seen || !(unseen <= trickle*throughput) {
+		return throughput, math.NaN(), math.NaN()
+	}
+	return throughput, backlog, growth
+}
+
+// known is nil for NaN, and for what the host would refuse as too high.
+func known(x float64) *float64 {
+	if !(x <= 1e15) {
+		return nil
+	}
+	return &x
+}
