@@ -12,6 +12,7 @@ import (
 	"github.com/phost-project/phost/host/internal/bench"
 	"github.com/phost-project/phost/host/internal/lineup"
 	"github.com/phost-project/phost/host/internal/pipeline"
+	"github.com/phost-project/phost/host/internal/rollout"
 	"github.com/phost-project/phost/internal/badinput"
 )
 
@@ -85,7 +86,7 @@ func Run(ctx context.Context, c RunConfig) (_ *Summary, err error) {
 
 // load settles the configuration, and loads its policies.
 func (c *RunConfig) load() (*Host, timetables, error) {
-	chosen := c.Workload != "" || c.Cluster != ""
+	chosen := c.Workload != ""
 	if err := c.settle(); err != nil {
 		return nil, timetables{}, err
 	}
@@ -94,12 +95,16 @@ func (c *RunConfig) load() (*Host, timetables, error) {
 		return nil, limits, err
 	}
 	h, err := load(c.Config)
-	if err != nil || chosen || !h.onlyScales() {
+	if err != nil || chosen {
 		return h, limits, err
+	}
+	suited := h.clusterWorkload()
+	if suited == "" || suited == c.Workload {
+		return h, limits, nil
 	}
 	// Only a loaded policy tells its hooks, and a simulation loads policies otherwise.
 	h.Close()
-	c.Workload = defaultClusterWorkload
+	c.Workload = suited
 	return c.load()
 }
 
@@ -108,18 +113,22 @@ func (h *Host) isDefault(m *lineup.Member) bool {
 	return m.StandIn || !m.Shadow && len(h.config.Policies) == 0
 }
 
-// onlyScales reports whether policies were named, and none has a hook of the placement bench.
-func (h *Host) onlyScales() bool {
-	scales := false
+// clusterWorkload returns the one that suits the policies that were named, or "" if there
+// is none or they have a hook of the placement bench.
+func (h *Host) clusterWorkload() (workload string) {
 	for _, m := range h.roster().Members {
 		if p := m.Policy(); !h.isDefault(m) {
 			if slices.ContainsFunc(placementHooks, p.Decides) {
-				return false
+				return ""
 			}
-			scales = scales || p.Decides(abi.Op_OP_SCALE)
+			if p.Decides(abi.Op_OP_SCALE) {
+				workload = defaultScaleWorkload
+			} else if p.Decides(abi.Op_OP_SCHEDULE) && workload == "" {
+				workload = defaultScheduleWorkload
+			}
 		}
 	}
-	return scales
+	return workload
 }
 
 // policiesFor is [Host.Policies], without the defaults and the hooks that a bench has no use for.
@@ -159,9 +168,15 @@ func (h *Host) drive(ctx context.Context, b testBench, c RunConfig, limits timet
 	}
 	j := h.jobs[attached.Job]
 	stations := h.stationsOf(j, b.hooks())
-	h.setLimits(limits.at(0))
-	between := func(now time.Duration) error {
+	setTerms := func(now time.Duration) {
 		h.setLimits(limits.at(now))
+		terms := h.termsOf(j.name)
+		terms.MaxMoves, terms.CoolDown = c.MaxMoves, c.CoolDown
+		h.terms.Store(new(func(string) rollout.Terms { return terms }))
+	}
+	setTerms(0)
+	between := func(now time.Duration) error {
+		setTerms(now)
 		h.tick(now)
 		if c.Progress != nil {
 			c.Progress(now, c.Duration)

@@ -12,9 +12,13 @@ import (
 )
 
 const (
-	defaultClusterWorkload = "wordcount"
-	clusterDuration        = 4 * time.Hour // four waves
+	defaultScaleWorkload    = "wordcount"
+	defaultScheduleWorkload = "topn"
+	clusterDuration         = 4 * time.Hour // four waves, or a ramp and an hour at its top
 )
+
+// shapes are the kinds of traffic that a cluster makes for itself.
+var shapes = map[string]func(peak float64, seed uint64) (func(int64) int, string){"wave": cluster.Wave, "ramp": cluster.Ramp}
 
 // A clusterBench runs a topology on a simulated cluster.
 type clusterBench struct {
@@ -29,14 +33,23 @@ func openCluster(c *RunConfig, limits *timetables) (testBench, error) {
 	if err != nil {
 		return nil, err
 	}
-	nodes, err := cluster.Load(c.Cluster, c.Stdin)
+	nodes, err := cluster.Load(c.Cluster, c.Stdin, topology)
 	if err != nil {
 		return nil, err
 	}
-	t, err := c.openTraffic(clusterDuration)
+	usual := "wave"
+	if topology.Scheduled {
+		usual = "ramp"
+	}
+	shape, plain := shapes[cmp.Or(strings.ToLower(strings.TrimSpace(c.Rate)), usual)], *c
+	if shape != nil {
+		plain.Rate = "" // its flags are checked as a wave's
+	}
+	t, err := plain.openTraffic(clusterDuration)
 	if err != nil {
 		return nil, err
 	}
+	c.Duration = plain.Duration
 	if len(limits.latency) == 0 || limits.latency[0].from > 0 {
 		limits.latency = append(timetable{{value: new(topology.MaxLatency.Seconds())}}, limits.latency...)
 	}
@@ -47,18 +60,24 @@ func openCluster(c *RunConfig, limits *timetables) (testBench, error) {
 			Seed: c.Seed, Duration: c.Duration, Warmup: c.Warmup,
 		},
 	}
-	if rate := strings.TrimSpace(c.Rate); rate == "" || strings.EqualFold(rate, "wave") {
-		b.options.Traffic, b.setup.Traffic = cluster.Wave(cmp.Or(c.Peak, topology.Peak), c.Seed)
+	if shape != nil {
+		b.options.Traffic, b.setup.Traffic = shape(cmp.Or(c.Peak, topology.Peak), c.Seed)
 	}
 	b.engine = cluster.New(b.options)
 	return b, nil
 }
 
 func (b *clusterBench) describe() Setup       { return b.setup }
-func (*clusterBench) hooks() []abi.Op         { return []abi.Op{abi.Op_OP_SCALE} }
 func (*clusterBench) equip(*Host)             {}
 func (*clusterBench) conclude(*Summary, *job) {}
 func (*clusterBench) close(bool) error        { return nil }
+
+func (b *clusterBench) hooks() []abi.Op {
+	if b.options.Topology.Scheduled {
+		return []abi.Op{abi.Op_OP_SCHEDULE}
+	}
+	return []abi.Op{abi.Op_OP_SCALE}
+}
 
 func (b *clusterBench) run(ctx context.Context, a bench.Attachment) error {
 	return b.engine.Run(ctx, a)

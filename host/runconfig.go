@@ -48,6 +48,10 @@ type RunConfig struct {
 	ClockInterval        time.Duration
 	ClockStepMHz         int
 
+	// MaxMoves and CoolDown bound a cluster's changes, as a server's do. Zero means no bound.
+	MaxMoves int
+	CoolDown time.Duration
+
 	// Stdin and Stdout stand for the file "-".
 	Stdin  io.Reader
 	Stdout io.Writer
@@ -80,8 +84,8 @@ func (c *RunConfig) settle() error {
 
 func (c *RunConfig) findWorkload() (err error) {
 	if c.Workload == "" {
-		if c.Workload = defaultWorkload; c.Cluster != "" {
-			c.Workload = defaultClusterWorkload
+		if c.Workload = defaultWorkload; c.Cluster != "" || c.MaxMoves != 0 || c.CoolDown != 0 {
+			c.Workload = defaultScaleWorkload
 		}
 	}
 	if c.isFile() {
@@ -122,6 +126,7 @@ func (c *RunConfig) facts() map[string]any {
 		"duration": c.Duration.String(), "warmup": c.Warmup.String(), "profile": c.Profile, "prefetch": c.Prefetch, "realtime": c.Realtime,
 		"gpu": c.GPU, "control_clocks": c.ControlClocks, "floor": c.Floor, "ceiling": c.Ceiling, "saved_sweep": c.SavedSweep,
 		"clock_interval": c.ClockInterval.String(), "clock_step": c.ClockStepMHz, "max_latency": c.MaxLatency, "max_power": c.MaxPower,
+		"max_moves": c.MaxMoves, "cool_down": c.CoolDown.String(),
 	}
 	maps.Copy(facts, c.Config.facts())
 	return facts
@@ -154,6 +159,10 @@ func (c *RunConfig) check() error {
 		return badinput.Errorf("%s is a flow on a simulated cluster, with no rows, devices or clocks; leave out %s", c.Workload, c.placementFlag())
 	case !c.isOnCluster() && c.Cluster != "":
 		return badinput.Errorf("%s runs on one machine; leave out --cluster, or choose %s or a topology of [[stage]] tables", c.Workload, strings.Join(cluster.Workloads, ", "))
+	case !c.isOnCluster() && (c.MaxMoves != 0 || c.CoolDown != 0):
+		return badinput.Errorf("%s runs on one machine, and never moves or rescales; leave out --max-moves and --cool-down", c.Workload)
+	case c.MaxMoves < 0 || c.CoolDown < 0:
+		return badinput.Errorf("--max-moves and --cool-down cannot be negative")
 	case c.isUserPlan() && (c.Input != "" || c.Output != ""):
 		return badinput.Errorf("%s is simulated from row counts, so it takes no --input and has no --output", c.Workload)
 	case c.Input != "" && (c.Rate != "" || c.Peak != 0 || c.Step != 0):

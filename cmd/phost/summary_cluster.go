@@ -17,6 +17,12 @@ func clusterRows(s *host.Summary, basis string) (rows [][]string) {
 			seconds(*s.MaxLatencyMs/1e3), strong.Render(span(s.OverLimitSeconds).String()), 100*s.OverLimitShare, basis)
 	}
 	add("throughput", "%s tuples a second; %s left waiting%s", count(int(s.Throughput+0.5)), count(s.Backlog), basis)
+	if s.Placed != nil {
+		add("nodes", "%s of %d had a task, and used %.0f%% of their cores", strong.Render(fmt.Sprintf("%.1f", s.ActiveNodes)), len(s.Nodes), 100*s.Utilisation)
+		add("network", "%.1f%% of the tuples between tasks changed nodes", 100*s.RemoteShare)
+		add("migrations", "%s; some task was stopped for %v", count(s.Migrations), span(s.PausedSeconds))
+		return append(rows, decidingRow(s))
+	}
 	add("workers", "%s worker-hours, on %.1f nodes", strong.Render(fmt.Sprintf("%.1f", s.WorkerHours)), s.ActiveNodes)
 	add("rescales", "%s, which stopped the job for %v", count(s.Rescales), span(s.PausedSeconds))
 	if s.SafeRate != nil {
@@ -25,7 +31,21 @@ func clusterRows(s *host.Summary, basis string) (rows [][]string) {
 	return append(rows, decidingRow(s))
 }
 
+func nodesText(s *host.Summary) string {
+	rows := [][]string{{label("node"), faint.Render("cores"), faint.Render("used"), faint.Render("tasks at the end")}}
+	for i, n := range s.Nodes {
+		if i == maxOperatorRows {
+			return columns(rows) + fmt.Sprintf("and %d more; --json has all\n", len(s.Nodes)-i)
+		}
+		rows = append(rows, []string{n.Name, fmt.Sprintf("%g", n.Cores), fmt.Sprintf("%.0f%%", 100*n.Utilisation), count(n.Tasks)})
+	}
+	return columns(rows)
+}
+
 func parallelismText(s *host.Summary) string {
+	if s.Placed != nil {
+		return nodesText(s)
+	}
 	rows := [][]string{{label("operator"), faint.Render("tasks: mean"), faint.Render("range"), faint.Render("at the end")}}
 	for i, op := range s.Operators {
 		if i == maxOperatorRows {

@@ -20,6 +20,11 @@ import (
 //go:embed builtin/*.toml
 var builtin embed.FS
 
+func embedded(name string) []byte {
+	text, _ := builtin.ReadFile("builtin/" + name + ".toml") // callers name only those that exist
+	return text
+}
+
 const maxNodes = 1000
 
 // A Cluster is the nodes, and the habits of the engine that runs on them.
@@ -56,6 +61,7 @@ type Cluster struct {
 	} `toml:"noise"`
 
 	Groups []nodeGroup `toml:"node"`
+	Events []event     `toml:"event"`
 	nodes  []machine
 }
 
@@ -68,18 +74,21 @@ type nodeGroup struct {
 	NetworkMbit *float64 `toml:"network_mbit"`
 }
 
-type machine struct{ cores, memoryMB, speed, bytesPerSecond float64 }
+type machine struct {
+	cores, memoryMB, speed, bytesPerSecond float64
+	absent                                 bool
+}
 
-var nodeKey = regexp.MustCompile(`(?m)^\s*\[\[\s*node\s*\]\]`)
+var nodeKey = regexp.MustCompile(`(?m)^\s*\[\[\s*(node|event)\s*\]\]`)
 
-// IsCluster reports whether a text lists nodes.
+// IsCluster reports whether a text lists nodes or their events.
 func IsCluster(text []byte) bool { return nodeKey.Match(text) }
 
-// Load reads a cluster, in which what is left out is as in the default one. An empty
-// path gives that.
-func Load(path string, stdin io.Reader) (*Cluster, error) {
+// Load reads a cluster, in which what is left out is as in the topology's default one. An
+// empty path gives that.
+func Load(path string, stdin io.Reader, job *Topology) (*Cluster, error) {
 	if path == "" {
-		return parseCluster("the default cluster", nil)
+		return parseCluster("the default cluster", nil, job.Scheduled)
 	}
 	text, err := strict.ReadFile(path, stdin)
 	if err != nil {
@@ -88,24 +97,29 @@ func Load(path string, stdin io.Reader) (*Cluster, error) {
 	if len(bytes.TrimSpace(text)) == 0 {
 		return nil, badinput.Errorf("%s is empty; for the default cluster, leave out --cluster", textfile.Name(path))
 	}
-	return parseCluster(textfile.Name(path), text)
+	return parseCluster(textfile.Name(path), text, job.Scheduled)
 }
 
-func parseCluster(name string, text []byte) (*Cluster, error) {
+func parseCluster(name string, text []byte, scheduled bool) (*Cluster, error) {
 	c := &Cluster{Name: name}
-	defaults, _ := builtin.ReadFile("builtin/cluster.toml") // it is embedded
-	if err := strict.TOML(name, defaults, c); err != nil {
-		return nil, err
+	layers := [][]byte{embedded("cluster"), text}
+	if scheduled {
+		layers = [][]byte{embedded("cluster"), embedded("storm"), text}
 	}
-	usual := c.Groups
-	c.Groups = nil
-	if err := strict.TOML(name, text, c); err != nil {
-		return nil, err
+	for _, layer := range layers {
+		usual := c.Groups
+		c.Groups = nil
+		if err := strict.TOML(name, layer, c); err != nil {
+			return nil, err
+		}
+		if c.Groups == nil {
+			c.Groups = usual
+		}
 	}
-	if c.Groups == nil {
-		c.Groups = usual
+	if len(c.Events) > 0 && !scheduled {
+		return nil, badinput.Errorf(`%s has events, which need a workload of the schedule hook: topn, or a topology with hook = "schedule"`, name)
 	}
-	if err := cmp.Or(c.check(), c.listNodes()); err != nil {
+	if err := cmp.Or(c.check(), c.listNodes(), c.planEvents()); err != nil {
 		return nil, badinput.Errorf("%s: %w", name, err)
 	}
 	return c, nil
@@ -146,7 +160,7 @@ func (c *Cluster) listNodes() error {
 			return fmt.Errorf("there are over %d nodes, which is the limit", maxNodes)
 		}
 		for range count {
-			c.nodes = append(c.nodes, machine{g.Cores, g.MemoryMB, speed, mbit * 1e6 / 8})
+			c.nodes = append(c.nodes, machine{cores: g.Cores, memoryMB: g.MemoryMB, speed: speed, bytesPerSecond: mbit * 1e6 / 8})
 		}
 	}
 	if len(c.nodes) == 0 {

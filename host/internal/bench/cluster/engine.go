@@ -43,6 +43,9 @@ func (e *Engine) now() time.Duration { return time.Duration(e.job.now) * time.Se
 
 // Run runs the job to the end. If ctx ends first, the Figures so far stand.
 func (e *Engine) Run(ctx context.Context, host bench.Attachment) error {
+	if e.job.scheduled {
+		return e.runScheduled(ctx, host)
+	}
 	m, readings := newMeter(e.job), e.job.noise("readings", 0)
 	for e.now() < e.options.Duration {
 		began, paused := e.now(), e.job.restarting()
@@ -56,14 +59,11 @@ func (e *Engine) Run(ctx context.Context, host bench.Attachment) error {
 		if e.job.now%reportEvery != 0 {
 			continue
 		}
-		if ctx.Err() != nil {
-			return context.Cause(ctx)
-		}
-		if err := host.Between(e.now()); err != nil {
+		if err := e.pause(ctx, host); err != nil {
 			return err
 		}
 		if m.seconds > 0 {
-			if err := e.consult(context.WithoutCancel(ctx), host, m.read(e.job, readings)); err != nil {
+			if err := e.consult(ctx, host, m.read(e.job, readings)); err != nil {
 				return err
 			}
 			m = newMeter(e.job)
@@ -72,25 +72,39 @@ func (e *Engine) Run(ctx context.Context, host bench.Attachment) error {
 	return nil
 }
 
-// consult reports, asks, and does as it is told.
-func (e *Engine) consult(ctx context.Context, host bench.Attachment, load *engine.Load) error {
-	number, at := uint64(e.job.now/reportEvery), new(e.now().Seconds())
-	_, err := host.Report(ctx, &engine.ReportRequest{Job: host.Job, Batch: number, TimeSeconds: at, Hook: &engine.ReportRequest_Scale{Scale: load}})
-	if err != nil {
-		return err
+// pause lets the run be interrupted, and the host keep time.
+func (e *Engine) pause(ctx context.Context, host bench.Attachment) error {
+	if ctx.Err() != nil {
+		return context.Cause(ctx)
+	}
+	return host.Between(e.now())
+}
+
+// ask fills in the job and the time, and sends a report and then a question.
+func (e *Engine) ask(ctx context.Context, host bench.Attachment, r *engine.ReportRequest, q *engine.DecideRequest) (*engine.DecideResponse, error) {
+	ctx = context.WithoutCancel(ctx)
+	r.Job, r.Batch, r.TimeSeconds = host.Job, uint64(e.job.now/reportEvery), new(e.now().Seconds())
+	q.Job, q.Batch, q.TimeSeconds = r.Job, r.Batch, r.TimeSeconds
+	if _, err := host.Report(ctx, r); err != nil {
+		return nil, err
 	}
 	start := time.Now()
-	response, err := host.Decide(ctx, &engine.DecideRequest{
-		Job: host.Job, Batch: number, TimeSeconds: at, Hook: &engine.DecideRequest_Scale{Scale: new(engine.ScaleQuery)},
-	})
+	response, err := host.Decide(ctx, q)
+	e.deciding.add(time.Since(start).Seconds(), 1)
+	return response, err
+}
+
+// consult reports, asks, and does as it is told.
+func (e *Engine) consult(ctx context.Context, host bench.Attachment, load *engine.Load) error {
+	response, err := e.ask(ctx, host,
+		&engine.ReportRequest{Hook: &engine.ReportRequest_Scale{Scale: load}},
+		&engine.DecideRequest{Hook: &engine.DecideRequest_Scale{Scale: new(engine.ScaleQuery)}})
 	if err != nil {
 		return err
 	}
-	e.deciding.add(time.Since(start).Seconds(), 1)
-
 	scaling, counts := response.GetScale(), e.now() >= e.options.Warmup
 	if scaling.GetSafeRate() > 0 && counts {
-		e.tally.SafeRate, e.tally.SafeRateAt = scaling.SafeRate, at
+		e.tally.SafeRate, e.tally.SafeRateAt = scaling.SafeRate, new(e.now().Seconds())
 	}
 	parallelism := e.job.parallelism()
 	for i, r := range e.job.stages {

@@ -34,6 +34,47 @@ type Figures struct {
 	SafeRate   *float64 `json:"safe_rate,omitempty"`
 	SafeRateAt *float64 `json:"safe_rate_at_seconds,omitempty"`
 	Operators  []Scaled `json:"operators"`
+	// Placed is nil unless the job is scheduled.
+	*Placed
+}
+
+// Placed says what came of scheduling.
+type Placed struct {
+	// Migrations counts the tasks that were moved, or started again after a node's loss.
+	Migrations int `json:"migrations"`
+	// RemoteShare is the share of the tuples between tasks that changed nodes.
+	RemoteShare float64 `json:"remote_share"`
+	// Utilisation is the mean share of its cores that a node used while it had a task.
+	Utilisation float64   `json:"utilisation"`
+	Nodes       []NodeUse `json:"nodes"`
+}
+
+// A NodeUse is a node's mean share of its cores in use, and its tasks at the end.
+type NodeUse struct {
+	Name        string  `json:"name"`
+	Cores       float64 `json:"cores"`
+	Utilisation float64 `json:"utilisation"`
+	Tasks       int     `json:"tasks"`
+}
+
+func (p *Placed) add(s *simulation, last second) {
+	if s.exchanged > 0 {
+		p.RemoteShare += last.taken * s.crossing / s.exchanged
+	}
+	for i := range p.Nodes {
+		sum, n := &p.Nodes[i], &s.nodes[i]
+		sum.Utilisation, sum.Tasks = sum.Utilisation+n.used/n.cores, n.tasks
+	}
+}
+
+// means turns a tally's sums into them.
+func (p Placed) means(t *tally) *Placed {
+	p.RemoteShare, p.Nodes = p.RemoteShare/max(t.taken, 1), slices.Clone(p.Nodes)
+	for i, n := range p.Nodes {
+		p.Utilisation += n.Utilisation / max(t.ActiveNodes, 1)
+		p.Nodes[i].Utilisation /= float64(max(t.StreamSeconds, 1))
+	}
+	return &p
 }
 
 // Scaled says how many tasks ran a stage.
@@ -57,6 +98,12 @@ func newTally(s *simulation) *tally {
 	for _, r := range s.stages {
 		t.Operators = append(t.Operators, Scaled{Name: r.name})
 	}
+	if s.scheduled {
+		t.Placed = new(Placed)
+		for i, n := range s.nodes {
+			t.Nodes = append(t.Nodes, NodeUse{Name: nodeName(i), Cores: n.cores})
+		}
+	}
 	return t
 }
 
@@ -70,6 +117,9 @@ func (t *tally) add(s *simulation, last second, paused bool, limit *float64) {
 	}
 	if paused {
 		t.PausedSeconds++
+	}
+	if t.Placed != nil {
+		t.Placed.add(s, last)
 	}
 	t.limit = limit
 	t.ActiveNodes += float64(s.active)
@@ -88,6 +138,9 @@ func (t *tally) conclude(s *simulation) (Tuples, Figures) {
 	for i, sum := range f.Operators {
 		f.WorkerHours += sum.Mean / 3600
 		f.Operators[i].Mean /= seconds
+	}
+	if t.Placed != nil {
+		f.Placed = t.means(t)
 	}
 	if t.limit != nil {
 		f.MaxLatencyMs = new(1e3 * *t.limit)

@@ -42,7 +42,7 @@ func TestMistakesAreRefusedByName(t *testing.T) {
 		`network = {dealy = "1ms"}`: `delay"`,
 		`node = [{count = 600, cores = 1, memory_mb = 1}, {count = 600, cores = 1, memory_mb = 1}]`: "over 1000 nodes",
 	} {
-		if _, err := parseCluster("cluster.toml", []byte(text)); !errors.Is(err, badinput.Err) || !strings.Contains(err.Error(), want) {
+		if _, err := parseCluster("cluster.toml", []byte(text), true); !errors.Is(err, badinput.Err) || !strings.Contains(err.Error(), want) {
 			t.Errorf("%s: got %v, want %s", text, err, want)
 		}
 	}
@@ -128,7 +128,7 @@ func FuzzFiles(f *testing.F) {
 	f.Add(Builtin("iteration"), defaults)
 	f.Fuzz(func(t *testing.T, topology, cluster []byte) {
 		job, err := ParseTopology("job", topology)
-		c, other := parseCluster("cluster", cluster)
+		c, other := parseCluster("cluster", cluster, err == nil && job.Scheduled)
 		for _, err := range []error{err, other} {
 			if err != nil && !errors.Is(err, badinput.Err) {
 				t.Fatal(err)

@@ -2,11 +2,15 @@ package cluster
 
 import (
 	"math"
+	"slices"
 	"time"
 )
 
 // migration is how long a task is stopped while it changes nodes.
 const migration = 10 * time.Second
+
+// never is when a task with no node starts.
+const never = math.MaxInt64
 
 // A task is one thread of a stage, with its queue.
 type task struct {
@@ -25,8 +29,13 @@ type task struct {
 	used  float64 // its share of a core
 }
 
+func (t *task) placed() bool { return t.starts != never }
+
+func (s *stage) memoryOf(t *task) float64 { return s.memoryMB + t.share*s.stateMB }
+
 type node struct {
 	machine
+	crowd
 	tasks int
 	drift float64 // its speed's departure from the usual
 
@@ -67,12 +76,14 @@ func (s *simulation) spread(parallelism []int) {
 	s.price()
 }
 
-// move stops one task, and starts it on another node. The others run on until its buffer
-// is full.
-func (s *simulation) move(task, node int) {
-	t := &s.tasks[task]
+// send stops one task, and starts it on another node. The others run on until its buffer
+// is full. The caller must call price.
+func (s *simulation) send(t *task, node int) {
 	t.node, t.starts, t.cold = node, max(s.now, s.resumes)+int64(migration/time.Second), s.cluster.ColdCost
-	s.price()
+}
+
+func (s *simulation) anyStopped() bool {
+	return slices.ContainsFunc(s.tasks, func(t task) bool { return s.now < t.starts })
 }
 
 // price works out what follows from where the tasks are: what each pays for a tuple, how
@@ -87,9 +98,11 @@ func (s *simulation) price() {
 		s.nodes[i].tasks = 0
 	}
 	for _, t := range s.tasks {
-		s.nodes[t.node].tasks++
-		held[t.stage][t.node] += t.share
-		memoryMB[t.node] += s.stages[t.stage].memoryMB + t.share*s.stages[t.stage].stateMB
+		if t.placed() {
+			s.nodes[t.node].tasks++
+			held[t.stage][t.node] += t.share
+			memoryMB[t.node] += s.stages[t.stage].memoryOf(&t)
+		}
 	}
 
 	remote := s.priceNetwork(held)
@@ -115,16 +128,18 @@ func (s *simulation) priceNetwork(held [][]float64) (remote [][]float64) {
 		remote[i] = make([]float64, len(s.nodes))
 	}
 	sent, received := make([]float64, len(s.nodes)), make([]float64, len(s.nodes)) // bytes for each tuple that enters
-	s.transit = 0
+	s.transit, s.exchanged, s.crossing = 0, 0, 0
 	for _, l := range s.links {
 		from, to := &s.stages[l.from], &s.stages[l.to]
 		flow := from.visits * l.ratio
+		s.exchanged += flow
 		for n := range s.nodes {
 			sender, receiver := held[l.from][n], held[l.to][n]
 			remote[l.from][n] += l.ratio * (1 - receiver)
 			remote[l.to][n] += flow / to.visits * (1 - sender)
 			sent[n] += flow * sender * (1 - receiver) * from.bytes
 			received[n] += flow * receiver * (1 - sender) * from.bytes
+			s.crossing += flow * sender * (1 - receiver)
 			s.transit += l.weight * sender * (1 - receiver) * s.cluster.Network.Delay.Seconds()
 		}
 	}

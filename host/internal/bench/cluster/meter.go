@@ -10,10 +10,29 @@ import (
 
 // A meter adds up the seconds since the last report, as an engine's metrics do.
 type meter struct {
-	seconds, arrived, taken float64
-	latency                 float64 // weighted by the tuples taken in
-	lastLatency             float64
-	stages                  []stageMeter
+	latencyMeter
+	seconds, arrived float64
+	stages           []stageMeter
+}
+
+type latencyMeter struct {
+	taken     float64
+	sum, last float64 // the sum is weighted by the tuples taken in
+}
+
+func (m *latencyMeter) add(last second) {
+	m.taken, m.sum, m.last = m.taken+last.taken, m.sum+last.taken*last.latency, last.latency
+}
+
+// read returns nil if no tuple was about.
+func (m *latencyMeter) read(s *simulation, random *rand.Rand) *float64 {
+	switch factor := blur(random, s.cluster.Noise.Latency); {
+	case m.taken >= 1:
+		return new(factor * m.sum / m.taken)
+	case s.backlog.size >= 1:
+		return new(factor * m.last)
+	}
+	return nil
 }
 
 type stageMeter struct {
@@ -30,8 +49,8 @@ func newMeter(s *simulation) *meter {
 }
 
 func (m *meter) add(s *simulation, last second) {
-	m.seconds, m.arrived, m.taken = m.seconds+1, m.arrived+last.arrived, m.taken+last.taken
-	m.latency, m.lastLatency = m.latency+last.taken*last.latency, last.latency
+	m.seconds, m.arrived = m.seconds+1, m.arrived+last.arrived
+	m.latencyMeter.add(last)
 	for i := range s.stages {
 		r, sum := &s.stages[i], &m.stages[i]
 		sum.processed += r.processed
@@ -45,16 +64,9 @@ func (m *meter) add(s *simulation, last second) {
 
 // read returns the report. At least one second must have been added.
 func (m *meter) read(s *simulation, random *rand.Rand) *engine.Load {
-	blur := func(deviation float64) float64 {
-		return math.Exp(deviation*random.NormFloat64() - deviation*deviation/2) // its mean is 1
-	}
-	perSecond := func() float64 { return blur(s.cluster.Noise.Readings) / m.seconds }
+	perSecond := func() float64 { return blur(random, s.cluster.Noise.Readings) / m.seconds }
 	load := &engine.Load{OfferedRate: new(m.arrived * perSecond()), Throughput: new(m.taken * perSecond()), Backlog: new(math.Round(s.backlog.size))}
-	if latency := blur(s.cluster.Noise.Latency); m.taken >= 1 {
-		load.LatencySeconds = new(latency * m.latency / m.taken)
-	} else if s.backlog.size >= 1 {
-		load.LatencySeconds = new(latency * m.lastLatency)
-	}
+	load.LatencySeconds = m.latencyMeter.read(s, random)
 	for i, sum := range m.stages {
 		r, tasks := &s.stages[i], float64(len(sum.busy))
 		var ratio, busy float64

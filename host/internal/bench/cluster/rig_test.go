@@ -23,7 +23,7 @@ func parse(t testing.TB, topology, cluster string) (*Topology, *Cluster) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	c, err := parseCluster("cluster", []byte(cluster))
+	c, err := parseCluster("cluster", []byte(cluster), job.Scheduled)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -49,6 +49,11 @@ func (s *simulation) run(seconds int) (throughput, latency float64) {
 func (s *simulation) settled() (throughput, latency float64) {
 	s.run(300)
 	return s.run(100)
+}
+
+func (s *simulation) move(task, node int) {
+	s.send(&s.tasks[task], node)
+	s.price()
 }
 
 func (s *simulation) queued() (tuples float64) {

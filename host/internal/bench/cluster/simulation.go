@@ -23,6 +23,13 @@ type simulation struct {
 	active  int     // nodes that have a task
 	transit float64 // seconds that a result spends between nodes
 	wire    float64 // seconds on the busiest network link, for each tuple that enters
+	// exchanged is the tuples that pass between tasks for each that enters, and crossing
+	// those of them that change nodes.
+	exchanged, crossing float64
+
+	scheduled bool
+	events    []event // to come
+	uncharged float64 // seconds that tuples have spent, and no latency has counted yet
 
 	now     int64 // the next second
 	resumes int64 // the second in which the last restart ends
@@ -36,6 +43,7 @@ type runningStage struct {
 
 	// These are of the current second.
 	input, processed float64
+	queued           float64 // seconds, by all tuples in its queues
 	heldBack         float64 // the share of its idle time that it waits for room
 	sojourn          float64 // seconds, of the tuples that it last processed
 }
@@ -51,6 +59,7 @@ type second struct {
 func newSimulation(t *Topology, c *Cluster, seed uint64, traffic func(second int64) int) *simulation {
 	s := &simulation{
 		cluster: c, seed: seed, warming: math.Exp(-1 / c.WarmUp.Seconds()),
+		scheduled: t.Scheduled, events: c.Events,
 		links: t.links, owed: make([]float64, len(t.links)), backlog: newBacklog(traffic),
 	}
 	s.drift = s.noise("drift", 0)
@@ -61,7 +70,12 @@ func newSimulation(t *Topology, c *Cluster, seed uint64, traffic func(second int
 	for _, st := range t.stages {
 		s.stages, parallelism = append(s.stages, runningStage{stage: st}), append(parallelism, st.parallelism)
 	}
-	s.spread(parallelism)
+	if s.spread(parallelism); s.scheduled {
+		for i := range s.tasks {
+			s.tasks[i].starts = never
+		}
+		s.price()
+	}
 	return s
 }
 
@@ -86,7 +100,11 @@ func (s *simulation) step() second {
 		taken = s.admit()
 	}
 	inside := s.flow(taken)
-	s.contend()
+	if s.scheduled {
+		inside = s.dwell(taken)
+	} else {
+		s.contend()
+	}
 	s.now++
 
 	wait := s.backlog.age()
@@ -103,7 +121,7 @@ func (s *simulation) vary() {
 	for i := range s.nodes {
 		n := &s.nodes[i]
 		n.drift = kept*n.drift + kick*s.drift.NormFloat64()
-		n.work, n.used, n.heaviest = 0, 0, 0
+		n.work, n.used, n.heaviest, n.tuples, n.squares = 0, 0, 0, 0, 0
 	}
 	for i := range s.tasks {
 		t := &s.tasks[i]
@@ -192,6 +210,7 @@ func (s *simulation) flow(taken float64) (latency float64) {
 
 func (s *simulation) process(r *runningStage) {
 	var processed, spent float64
+	r.queued = 0
 	for i := range r.tasks {
 		t := &r.tasks[i]
 		n := &s.nodes[t.node]
@@ -204,7 +223,8 @@ func (s *simulation) process(r *runningStage) {
 		}
 		// A queue's length, summed over time, is the time that its tuples wait. Those that
 		// leave take their share of it with them.
-		t.waited += (t.queue + before - done) / 2
+		queued := (t.queue + before - done) / 2
+		t.waited, r.queued = t.waited+queued, r.queued+queued
 		if done > 0 {
 			theirs := t.waited * done / before
 			t.waited -= theirs
@@ -214,6 +234,7 @@ func (s *simulation) process(r *runningStage) {
 			t.queue, t.waited = 0, 0
 		}
 		n.used, n.heaviest = n.used+t.used, max(n.heaviest, t.used)
+		n.tuples, n.squares = n.tuples+done, n.squares+t.used*t.used
 	}
 	if r.processed = processed; processed > 0 {
 		r.sojourn = spent / processed

@@ -14,13 +14,14 @@ import (
 )
 
 // Workloads are the built-in topologies.
-var Workloads = []string{"wordcount", "iteration"}
+var Workloads = []string{"wordcount", "iteration", "topn"}
 
 const (
 	maxStages      = 64
 	maxLinks       = 256
 	maxParallelism = 256
 	maxTasks       = 4096
+	maxPairs       = 100_000 // of tasks that talk, each of which a scheduled job reports
 	maxKeys        = 1_000_000
 )
 
@@ -29,6 +30,9 @@ type Topology struct {
 	// MaxLatency is the limit, and Peak that of the wave, unless flags give others.
 	MaxLatency time.Duration
 	Peak       float64
+	// Scheduled says that it asks the schedule hook where tasks run. Otherwise it asks the
+	// scale hook how many there are.
+	Scheduled bool
 
 	stages []stage // each before those that it feeds, but for the links that close loops
 	links  []link
@@ -87,27 +91,33 @@ func Builtin(name string) []byte {
 	if !slices.Contains(Workloads, name) {
 		return nil
 	}
-	text, _ := builtin.ReadFile("builtin/" + name + ".toml") // it is embedded
-	return text
+	return embedded(name)
 }
 
 // ParseTopology reads a topology. Name is its file's, for messages.
 func ParseTopology(name string, text []byte) (*Topology, error) {
 	file := struct {
+		Hook       string           `toml:"hook"`
 		MaxLatency time.Duration    `toml:"max_latency"`
 		Peak       float64          `toml:"peak"`
 		Stages     []describedStage `toml:"stage"`
-	}{MaxLatency: 2 * time.Second, Peak: 100_000}
+	}{Hook: "scale", MaxLatency: 2 * time.Second, Peak: 100_000}
 	if err := strict.TOML(name, text, &file); err != nil {
 		return nil, err
 	}
-	t := &Topology{MaxLatency: file.MaxLatency, Peak: file.Peak}
+	t := &Topology{MaxLatency: file.MaxLatency, Peak: file.Peak, Scheduled: file.Hook == "schedule"}
 	err := cmp.Or(within("max_latency", t.MaxLatency, time.Microsecond, 24*time.Hour), within("peak", t.Peak, 1, 1e6))
+	if hooks := []string{"scale", "schedule"}; !slices.Contains(hooks, file.Hook) {
+		err = strict.Unknown("hook", file.Hook, hooks)
+	}
 	if err == nil {
 		err = t.describe(file.Stages)
 	}
 	if err == nil {
 		err = t.connect()
+	}
+	if err == nil && t.Scheduled {
+		err = t.checkPairs()
 	}
 	if err != nil {
 		return nil, badinput.Errorf("%s: %w", name, err)
@@ -135,6 +145,17 @@ func (t *Topology) describe(described []describedStage) error {
 	}
 	if links > maxLinks {
 		return fmt.Errorf("the stages have %d outputs in all; the limit is %d", links, maxLinks)
+	}
+	return nil
+}
+
+func (t *Topology) checkPairs() error {
+	pairs := 0
+	for _, l := range t.links {
+		pairs += t.stages[l.from].parallelism * t.stages[l.to].parallelism
+	}
+	if pairs > maxPairs {
+		return fmt.Errorf("%d pairs of tasks exchange tuples; the limit for the schedule hook is %d", pairs, maxPairs)
 	}
 	return nil
 }
