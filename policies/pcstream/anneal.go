@@ -1,19 +1,11 @@
 package pcstream
 
 import (
+	"math"
 	"slices"
-
-	"github.com/phost-project/phost/sdk"
 )
 
-const (
-	// A small graph leaves effort over. It is better spent on fresh starts than on slower cooling.
-	triesPerTask = 12 // at each temperature
-	mostRuns     = 12
-
-	// The work of a try, in links looked at, beside the links of the tasks that it moves.
-	tryWork, moveWork = 40, 40
-)
+const mostRuns = 64
 
 // An annealer is Algorithm 1. It may pass through assignments that are over the limits, at a
 // price, since full nodes would otherwise allow no move. Those never count as the best.
@@ -22,10 +14,12 @@ type annealer struct {
 	frame
 	best  []int
 	bestZ float64
+	unit  float64 // of temperature
 
-	l     *layout
-	z     float64
-	price float64 // of an excess of one mean task
+	l      *layout
+	z      float64
+	price  float64 // of an excess of one mean task
+	change float64 // of Z, added up over a stage
 	// Only these tasks can be elsewhere in best.
 	strayed   []int
 	isStrayed []bool
@@ -36,11 +30,44 @@ func (p *Policy) anneal(f frame) []int {
 	if len(f.limits) == 1 {
 		return a.best
 	}
-	stages := p.stages()
-	for run := 0; run < mostRuns && (run == 0 || a.spent < p.Effort/2); run++ {
-		a.run(stages, max(p.Effort-a.spent, p.Effort/8))
+	stages, cost := p.stages(), 0
+	a.unit, a.spent = a.stake(), min(a.spent, p.Effort-p.Effort/8)
+	for run := 0; run < mostRuns && p.Effort-a.spent >= cost; run++ {
+		before := a.spent
+		if run%2 == 1 {
+			a.open = a.otherNodes()
+		}
+		a.run(stages, p.Effort-a.spent)
+		a.open, cost = f.open, a.spent-before
 	}
 	return a.best
+}
+
+// otherNodes draws as many nodes as are open, since smaller ones may be better balanced.
+func (a *annealer) otherNodes() []int {
+	for range 4 {
+		nodes := a.shuffled(len(a.limits))[:len(a.open)]
+		var room amount
+		for _, node := range nodes {
+			room = room.plus(a.limits[node])
+		}
+		if sum(a.needs).within(room) {
+			return nodes
+		}
+	}
+	return a.open
+}
+
+// stake is about how much Z changes when a task moves at random, so that temperatures in units
+// of it suit graphs of any size and density.
+func (a *annealer) stake() float64 {
+	n, squares := float64(len(a.links)), 0.0
+	for _, links := range a.links {
+		for _, l := range links {
+			squares += float64(l.share * l.share)
+		}
+	}
+	return max(float64(a.Beta*math.Sqrt(squares/2/n))+(1-a.Beta)/n, sameZ)
 }
 
 // stages counts the temperatures, up to a number that Init refuses.
@@ -57,9 +84,10 @@ func (a *annealer) run(stages, work int) {
 	n := len(a.needs)
 	a.l = a.newLayout(a.frame, a.randomStart(), a.open)
 	a.z, a.strayed, a.isStrayed = a.l.z(), upTo(n), slices.Repeat([]bool{true}, n)
-	// A task has about this much of Z at stake, so temperatures suit graphs of any size.
-	unit := 1 / float64(n)
+	unit := a.unit
 	a.price = unit / 4
+	// What fits may lie far from where the search is. Then a repair and a fresh start do more.
+	stuck := func() bool { return n <= fewTasks && a.price > 200*unit }
 	end, temperature, fine := a.spent+work-work/16, a.Temperature, false
 	for stage := range stages {
 		size := a.MinBatch
@@ -67,12 +95,12 @@ func (a *annealer) run(stages, work int) {
 			size += int(temperature / a.Temperature * float64(a.MaxBatch-a.MinBatch)) // Eq. 12
 		}
 		change := a.stage(temperature*unit, size, (end-a.spent)/(stages-stage)) / unit
-		if fine = fine || change < a.Delta; change < a.Epsilon && a.l.over == 0 {
+		if fine = fine || change < a.Delta; change < a.Epsilon && a.l.over == 0 || stuck() {
 			break
 		}
 		temperature *= a.Cooling
 	}
-	if a.l.over > 0 && a.repair(a.l.nodes, a.limits, a.l.open, work/16) {
+	if a.l.over > 0 && a.repair(a.l.nodes, a.limits, a.l.open, min(work/16, 40*n*n)) {
 		if z := a.newLayout(a.frame, a.l.nodes, a.l.open).z(); z > a.bestZ {
 			a.best, a.bestZ = a.l.nodes, z
 		}
@@ -94,131 +122,23 @@ func (a *annealer) randomStart() []int {
 	return nodes
 }
 
+// patience is the most tries at one temperature. A small graph's effort is better spent on fresh
+// starts than on slower cooling.
+func (a *annealer) patience() int { return len(a.needs) * (1 + len(a.needs)/4) }
+
 // stage makes the tries of one temperature, and returns the mean change of Z.
-func (a *annealer) stage(temperature float64, size, work int) (change float64) {
+func (a *annealer) stage(temperature float64, size, work int) float64 {
 	const rounds = 4
-	l, tries := a.l, 0
+	tries := 0
+	a.change = 0
 	for range rounds {
-		end, fitted := a.spent+work/rounds, 0
-		n := 0
-		for ; n == 0 || n < triesPerTask*len(l.nodes)/rounds && a.spent < end; n++ {
-			change += a.try(temperature, size)
-			if l.over == 0 {
-				fitted++
-			}
-		}
+		n, fitted := a.tries(1/temperature, size, a.patience()/rounds, a.spent+work/rounds)
 		// The price follows the need, to keep the search along the edge of what fits.
 		if tries += n; 4*fitted < n {
-			a.price = min(a.price*1.08, 1e3)
+			a.price = min(a.price*1.12, 1e3)
 		} else {
-			a.price /= 1.08
+			a.price /= 1.12
 		}
 	}
-	return change / float64(tries)
-}
-
-// try proposes a neighbour, takes it by the Metropolis rule, and returns how far Z changed.
-func (a *annealer) try(temperature float64, size int) float64 {
-	l := a.l
-	excess := l.excess
-	slot, was := a.propose(size)
-	a.spent += tryWork + l.linksMoved + moveWork*len(l.trail)
-	if l.linksMoved = 0; len(l.trail) == 0 {
-		return 0
-	}
-	a.spent += len(l.open)
-	z := l.z()
-	if gain := z - a.z - float64(a.price*(l.excess-excess)); gain < 0 && (gain < -12*temperature || a.uniform() >= sdk.Exp(gain/temperature)) {
-		l.undo()
-		l.open[slot] = was
-		return 0
-	}
-	for _, s := range l.trail {
-		if !a.isStrayed[s.task] {
-			a.isStrayed[s.task], a.strayed = true, append(a.strayed, s.task)
-		}
-	}
-	l.keep()
-	if l.over == 0 && z > a.bestZ+sameZ {
-		for _, task := range a.strayed {
-			a.best[task], a.isStrayed[task] = l.nodes[task], false
-		}
-		a.bestZ, a.strayed = z, a.strayed[:0]
-	}
-	z, a.z = z-a.z, z
-	if z < 0 {
-		return -z
-	}
-	return z
-}
-
-// sameZ is a difference that rounding can make.
-const sameZ = 1e-11
-
-// propose moves up to size tasks. It may put another node in a slot of the open ones, and
-// returns what to restore there.
-func (a *annealer) propose(size int) (slot, was int) {
-	l := a.l
-	task, slot := a.below(len(l.nodes)), a.below(len(l.open))
-	from, to := l.nodes[task], l.open[slot]
-	if len(l.open) < len(l.bins) && a.below(2*len(l.nodes)) == 0 {
-		a.replace(slot)
-		return slot, to
-	}
-	was = to
-	if size > 1 {
-		size = 1 + a.below(size)
-	}
-	if links := l.links[task]; size > 1 {
-		if other := l.open[a.below(len(l.open))]; a.freeShare(other) > a.freeShare(to) {
-			to = other
-		}
-	} else if len(links) > 0 && a.below(4) > 0 {
-		// Most nodes have none of a task's partners, and trying them is mostly wasted.
-		to = l.nodes[a.heavier(links)]
-	}
-	if to == from {
-		return slot, was
-	}
-	l.move(task, to)
-	for i := 1; i < size && len(l.links[task]) > 0; i++ {
-		task = a.heavier(l.links[task])
-		l.move(task, to)
-	}
-	if b := &l.bins[to]; a.below(2) == 0 {
-		for ; size > 0 && len(b.tasks) > 1; size-- {
-			l.move(b.tasks[a.below(len(b.tasks)-1)], from)
-			if b.excess == 0 {
-				break
-			}
-		}
-	}
-	return slot, was
-}
-
-func (a *annealer) freeShare(node int) float64 {
-	b := &a.l.bins[node]
-	return b.idle - b.load.dot(b.per)
-}
-
-// heavier draws two partners, and returns the one with more traffic.
-func (a *annealer) heavier(links []link) int {
-	x, y := links[a.below(len(links))], links[a.below(len(links))]
-	if y.share > x.share {
-		return y.task
-	}
-	return x.task
-}
-
-// replace moves all of an open node's tasks to an idle one, whose size may suit them better.
-func (a *annealer) replace(slot int) {
-	l := a.l
-	from, to := l.open[slot], a.below(len(l.bins))
-	b := &l.bins[from]
-	if len(b.tasks) == 0 || b.limit == l.bins[to].limit || slices.Contains(l.open, to) {
-		return
-	}
-	for l.open[slot] = to; len(b.tasks) > 0; {
-		l.move(b.tasks[0], to)
-	}
+	return a.change / float64(tries)
 }

@@ -20,9 +20,9 @@ type layout struct {
 	local, freeSum, excess float64
 	active, over           int // nodes with tasks, and over their limits
 
-	trail      []step // the moves since the last keep
-	localKept  float64
-	linksMoved int
+	trail                 []step // the moves since the last keep
+	localKept, excessKept float64
+	linksMoved            int
 }
 
 type bin struct {
@@ -58,39 +58,48 @@ func (l *layout) z() float64 {
 		return l.local
 	}
 	mean, balance := l.freeSum/float64(l.active), 0.0
-	if mean < 1e-9 {
-		mean = 1e-9 // full nodes are balanced
+	if mean < leastMean {
+		mean = leastMean
 	}
 	bins := l.bins
 	for _, node := range l.open {
 		if b := &bins[node]; len(b.tasks) > 0 {
-			balance += mean / (mean + math.Abs(b.free-mean)) // Eq. 8 and 10
+			balance += balanceScore(b.free, mean)
 		}
 	}
 	return float64(l.beta*l.local) + (1-l.beta)*balance/float64(l.active)
 }
 
+// estimate is what shifting a load between nodes would gain, if their mean score stayed.
+func (l *layout) estimate(from, to int, shift amount, local, price float64) float64 {
+	a, b, mean := &l.bins[from], &l.bins[to], l.freeSum/float64(l.active)
+	gain := float64(l.beta*local) - float64(price*(a.load.minus(shift).above(a.limit).plus(b.load.plus(shift).above(b.limit)).dot(l.weight)-a.excess-b.excess))
+	if mean < leastMean || len(a.tasks) < 2 || len(b.tasks) == 0 {
+		return math.Inf(1) // no telling
+	}
+	balance := balanceScore(a.free+shift.dot(a.per), mean) + balanceScore(b.free-shift.dot(b.per), mean) - balanceScore(a.free, mean) - balanceScore(b.free, mean)
+	return gain + (1-l.beta)*balance/float64(l.active)
+}
+
+// leastMean keeps nodes that are all full from dividing by zero.
+const leastMean = 1e-9
+
+// balanceScore is Eq. 8 and 10.
+func balanceScore(free, mean float64) float64 { return mean / (mean + math.Abs(free-mean)) }
+
 func (l *layout) move(task, to int) {
-	nodes, from, gain := l.nodes, l.nodes[task], 0.0
+	from := l.nodes[task]
 	if from == to {
 		return
 	}
-	for _, link := range l.links[task] {
-		switch nodes[link.task] {
-		case to:
-			gain += link.share
-		case from:
-			gain -= link.share
-		}
-	}
-	l.local += gain
+	l.local += l.pull(l.nodes, task, to)
 	l.linksMoved += len(l.links[task])
 	l.trail = append(l.trail, step{task, from})
 	l.unseat(task)
 	l.seat(task, to)
 }
 
-func (l *layout) keep() { l.trail, l.localKept = l.trail[:0], l.local }
+func (l *layout) keep() { l.trail, l.localKept, l.excessKept = l.trail[:0], l.local, l.excess }
 
 func (l *layout) undo() {
 	for i := len(l.trail) - 1; i >= 0; i-- {

@@ -125,15 +125,7 @@ func (m *mover) bestMove(from int, tasks []int) (best, to int) {
 		if node == sdk.NoNode {
 			continue
 		}
-		delta := 0.0
-		for _, l := range m.links[task] {
-			switch m.nodes[l.task] {
-			case node:
-				delta += l.share
-			case from:
-				delta -= l.share
-			}
-		}
+		delta := m.pull(m.nodes, task, node)
 		if to == sdk.NoNode || cmp.Or(min(m.counts[node], 1)-min(m.counts[to], 1), cmp.Compare(delta, most), cmp.Compare(m.needs[task].dot(over), m.needs[best].dot(over))) > 0 {
 			best, to, most = task, node, delta
 		}

@@ -71,14 +71,16 @@ func (k *packer) fit(nodes []int, limits []amount, open []int, work int) (_ []in
 	if len(nodes) > fewTasks {
 		return nodes, k.repair(nodes, limits, open, work)
 	}
-	found, certain := k.enumerate(limits, len(open), work/2)
-	switch {
-	case found != nil:
-		return found, true
-	case certain:
-		work /= 32 // only to learn how near it comes
+	end := k.spent + work
+	if k.repair(nodes, limits, open, work/32) {
+		return nodes, true
 	}
-	return nodes, k.repair(nodes, limits, open, work/2)
+	if found, certain := k.enumerate(limits, len(open), work/2); found != nil {
+		return found, true
+	} else if certain {
+		return nodes, false
+	}
+	return nodes, k.repair(nodes, limits, open, end-k.spent)
 }
 
 // firstFit gives each task that is on no open node the first with room, or else the one
@@ -95,7 +97,7 @@ func (k *packer) firstFit(nodes []int, limits []amount, open []int) []int {
 		}
 		best, least, needs := open[0], math.Inf(1), k.needs[task]
 		for _, node := range open {
-			k.spent += 2
+			k.spent++
 			lack := loads[node].plus(needs).above(limits[node]).minus(loads[node].above(limits[node])).dot(k.weight)
 			if lack < least {
 				best, least = node, lack
@@ -116,7 +118,7 @@ func (k *packer) repair(best []int, limits []amount, open []int, work int) bool 
 	prices := slices.Repeat([]amount{k.weight}, len(limits))
 	loads, costs := k.loads(nodes), make([]float64, len(limits))
 	var over, candidates []int
-	for end := k.spent + work; ; k.spent += 6 * (len(nodes) + len(open) + 8) {
+	for end := k.spent + work; ; k.spent += 2 * (len(nodes) + len(open) + 8) {
 		over, candidates = over[:0], candidates[:0]
 		excess := 0.0
 		for _, node := range open {
@@ -156,7 +158,7 @@ func (k *packer) repair(best []int, limits []amount, open []int, work int) bool 
 		if to == from {
 			prices[from] = k.dearer(prices[from], loads[from].above(limits[from]))
 			// Now and then a blind move, since prices alone can go round in circles.
-			if k.below(16) > 0 || len(nodes) > 16*fewTasks {
+			if k.below(16) > 0 || len(nodes) > 8*fewTasks {
 				continue
 			}
 			to = open[k.below(len(open))]
@@ -177,57 +179,4 @@ func (k *packer) dearer(price, above amount) amount {
 		price.memory += k.weight.memory
 	}
 	return price
-}
-
-// fewTasks is the most for which trying every packing is worth starting.
-const fewTasks = 24
-
-// enumerate looks for a packing on at most so many nodes. Certain says that it had the work to finish.
-func (k *packer) enumerate(limits []amount, most, work int) (found []int, certain bool) {
-	nodes, room, counts := make([]int, len(k.needs)), slices.Clone(limits), make([]int, len(limits))
-	// From each task on: what all need, and the least that one does.
-	rest, least := make([]amount, len(nodes)+1), make([]amount, len(nodes)+1)
-	least[len(nodes)] = amount{math.Inf(1), math.Inf(1)}
-	for i, task := range slices.Backward(k.bySize) {
-		needs := k.needs[task]
-		rest[i], least[i] = rest[i+1].plus(needs), amount{min(least[i+1].cpu, needs.cpu), min(least[i+1].memory, needs.memory)}
-	}
-	end := k.spent + work
-	var place func(i, active int) bool
-	place = func(i, active int) bool {
-		if i == len(nodes) {
-			return true
-		}
-		var usable amount
-		for node, r := range room {
-			if least[i].within(r) && (counts[node] > 0 || active < most) {
-				usable = usable.plus(r)
-			}
-		}
-		if k.spent += 4 * (len(room) + 2); k.spent > end || !rest[i].within(usable) {
-			return false
-		}
-		task := k.bySize[i]
-		for node, r := range room {
-			opens := 1 - min(counts[node], 1)
-			if !k.needs[task].within(r) || active+opens > most {
-				continue
-			}
-			if twin := slices.Index(room, r); twin < node && (counts[twin] == 0) == (opens == 1) {
-				continue
-			}
-			nodes[task], room[node] = node, r.minus(k.needs[task])
-			counts[node]++
-			if place(i+1, active+opens) {
-				return true
-			}
-			room[node] = r
-			counts[node]--
-		}
-		return false
-	}
-	if place(0, 0) {
-		return nodes, true
-	}
-	return nil, k.spent <= end
 }

@@ -184,6 +184,20 @@ func (p *problem) remote(nodes []int) (share float64) {
 	return share / 2
 }
 
+// pull returns how much more of the traffic would be local with a task on another node: Eq. 2.
+func (p *problem) pull(nodes []int, task, to int) (gain float64) {
+	from := nodes[task]
+	for _, l := range p.links[task] {
+		switch nodes[l.task] {
+		case to:
+			gain += l.share
+		case from:
+			gain -= l.share
+		}
+	}
+	return gain
+}
+
 func sum(amounts []amount) (total amount) {
 	for _, a := range amounts {
 		total = total.plus(a)
