@@ -24,7 +24,7 @@ func policyNewCommand(console *console) *cobra.Command {
 		Args:    exactly(1),
 	}
 	cmd.Flags().StringVar(&o.Language, "lang", "go", "go, rust or python")
-	cmd.Flags().StringVar(&o.Hook, "hook", "", "the hook that it decides (default place)")
+	cmd.Flags().StringVar(&o.Hook, "hook", "", "the hook that it decides: place (the default), clock, train, scale or schedule")
 	cmd.Flags().StringVar(&o.From, "from", "", "start from a copy of this shipped `policy`")
 	completeWith(cmd, "lang", cobra.ShellCompDirectiveNoFileComp, "go", "rust", "python")
 	completeWith(cmd, "from", cobra.ShellCompDirectiveNoFileComp, shippedNames()...)

@@ -43,7 +43,7 @@ func buildRust(ctx context.Context, b build) error {
 	}
 	var messages bytes.Buffer
 	cmd := b.command(ctx, "cargo", "build", "--release", "--lib", "--target", target,
-		"--target-dir", cargoTargetDir(b.dir), "--message-format", "json-render-diagnostics")
+		"--target-dir", cargoTargetDir(os.Getenv("CARGO_TARGET_DIR"), b.dir), "--message-format", "json-render-diagnostics")
 	cmd.Stdout = &messages
 	if err := run(cmd); err != nil {
 		return err
@@ -78,8 +78,7 @@ func wasmTarget(ctx context.Context, b build) (string, error) {
 
 // cargoTargetDir keeps projects apart. Where they share a folder, Cargo can take
 // the module of one for an up-to-date build of another.
-func cargoTargetDir(project string) string {
-	shared := os.Getenv("CARGO_TARGET_DIR")
+func cargoTargetDir(shared, project string) string {
 	if shared == "" {
 		return "target"
 	}

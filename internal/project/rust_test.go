@@ -3,6 +3,7 @@
 package project
 
 import (
+	"path/filepath"
 	"reflect"
 	"strings"
 )
@@ -17,7 +18,7 @@ func rustCases(u user) {
 
 	u.try("the project is clean under any name", func(u user) {
 		for _, name := range []string{"my-policy", "test", "prost", "Big_One"} {
-			u.phost(0, "policy new "+name+" --lang rust")
+			u.newProject(name, " --lang rust")
 			manifest := "--manifest-path=" + name + "/Cargo.toml"
 			out, log := u.exec(0, "cargo", "test", "--locked", manifest)
 			if !strings.Contains(out, "1 passed") || strings.Contains(log, "warning") {
@@ -44,6 +45,11 @@ func rustCases(u user) {
 
 	u.try("projects that share a target folder keep their own modules", func(u user) {
 		u.phost(0, "policy new type --lang rust")
+		// What runs in the compiler takes the longest to build, and is the same for both.
+		shared, _ := u.exec(0, "printenv", "CARGO_TARGET_DIR")
+		folder := func(project string) string { return cargoTargetDir(strings.TrimSpace(shared), u.path(project)) }
+		u.exec(0, "mkdir", folder("type"))
+		u.exec(0, "cp", "-Rp", filepath.Join(folder("mine"), "release"), folder("type"))
 		lock := u.read("type/Cargo.lock")
 		if u.phost(0, "policy build type"); u.read("type/Cargo.lock") != lock {
 			u.Error("Cargo had to change the lock file")

@@ -17,13 +17,22 @@ type toolchain struct {
 	passed string       // what a project's tests print, if its one test passes
 	check  func(u user) // of each project, once it is built
 	cases  func(u user) // peculiar to the language; they start from a built place project
+
+	source    string // the file that holds a project's policy
+	wholesale string // the SDK's example of a policy with its own model
 }
 
 var (
 	goToolchain     = toolchain{name: "go", policy: "./mine.wasm", passed: "PASS"}
 	otherToolchains = []toolchain{
-		{name: "rust", policy: "./mine.wasm", passed: "1 passed", check: checkRust, cases: rustCases},
-		{name: "python", policy: "./mine.plugin", passed: "Ran 1 test", cases: pythonCases},
+		{
+			name: "rust", policy: "./mine.wasm", passed: "1 passed", check: checkRust, cases: rustCases,
+			source: "src/lib.rs", wholesale: "rust/examples/wholesale.rs",
+		},
+		{
+			name: "python", policy: "./mine.plugin", passed: "Ran 1 test", cases: pythonCases,
+			source: "policy.py", wholesale: "python/examples/wholesale/policy.py",
+		},
 	}
 )
 
@@ -36,13 +45,18 @@ var trials = map[string]struct {
 	"clock": {change: "mine.min_rows=500"},
 	// The default place policy would explore throughout, so training would never pause.
 	"train": {flags: " --policy all-gpu", change: "mine.max_loss=0.05"},
+	// A later flag overrides an earlier one.
+	"scale":    {flags: " --workload wordcount --duration 20m", change: "mine.headroom=1"},
+	"schedule": {flags: " --workload topn --rate 4000 --duration 10m", change: "mine.max_cpu=0.7"},
 }
 
 // patient keeps a busy machine from causing faults.
 const patient = " --set mine.deadline=10s"
 
 func TestProjects(t *testing.T) {
-	u := user{t, filepath.Join(t.TempDir(), "phost"), ".", []string{"CARGO_TARGET_DIR=" + t.TempDir()}}
+	// Nothing here is debugged, and little is built twice.
+	env := []string{"CARGO_TARGET_DIR=" + t.TempDir(), "CARGO_PROFILE_DEV_DEBUG=false", "CARGO_INCREMENTAL=0"}
+	u := user{t, filepath.Join(t.TempDir(), "phost"), ".", env}
 	u.exec(0, "go", "build", "-o", u.program, "../../cmd/phost")
 
 	u.home = t.TempDir()
@@ -71,6 +85,7 @@ func TestProjects(t *testing.T) {
 			u.try("cases", func(u user) {
 				lang.start(u, "place")
 				lang.cases(u)
+				u.try("its own model learns, and replays", lang.learns)
 			})
 		})
 	}
@@ -82,7 +97,7 @@ func (lang toolchain) start(u user, hook string) {
 	u.Helper()
 	hasEnv := os.Rename(u.path("mine/.venv"), u.path("venv")) == nil
 	u.must(os.RemoveAll(u.path("mine")))
-	advice, _ := u.phost(0, "policy new mine --lang "+lang.name+" --hook "+hook)
+	advice := u.newProject("mine", " --lang "+lang.name+" --hook "+hook)
 	if hasEnv {
 		u.must(os.Rename(u.path("venv"), u.path("mine/.venv")))
 	}
@@ -110,4 +125,24 @@ func (lang toolchain) figures(u user, hook string) (figures [2]map[string]any) {
 		delete(figures[i], "wall")
 	}
 	return figures
+}
+
+// learns builds the SDK's example in the project mine, and holds it against chance.
+func (lang toolchain) learns(u user) {
+	example, err := os.ReadFile("../../sdk/" + lang.wholesale)
+	u.must(err)
+	profile, err := os.ReadFile("../../examples/profile.toml")
+	u.must(err)
+	u.write("mine/"+lang.source, string(example))
+	u.write("profile.toml", string(profile))
+	u.phost(0, "policy build mine")
+	u.phost(0, "policy check "+lang.policy+" --set wholesale.deadline=10s")
+
+	run := "run --simulate --profile profile.toml --workload linear-road/q1 --duration 10m --set wholesale.deadline=10s --policy " + lang.policy
+	learned := u.json(run + " --record run.db")["mean_latency_ms"].(float64)
+	if blind := u.json(run + " --set wholesale.explore=1")["mean_latency_ms"].(float64); learned > 0.9*blind {
+		u.Errorf("a latency of %v ms, and of %v by chance", learned, blind)
+	}
+	replayed, _ := u.phost(0, "replay run.db")
+	u.expect(replayed, ", of which 0 differ")
 }

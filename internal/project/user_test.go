@@ -47,6 +47,15 @@ func (u user) phost(status int, args string, want ...string) (stdout, log string
 	return stdout, log
 }
 
+// newProject returns phost's advice. It backdates the project's SDK, which is always
+// the same, or Cargo would compile that again.
+func (u user) newProject(name, flags string) (advice string) {
+	u.Helper()
+	advice, _ = u.phost(0, "policy new "+name+flags)
+	u.exec(0, "find", name, "-path", "*/"+sdkFolder+"/*", "-exec", "touch", "-t", "200001010000", "{}", "+")
+	return advice
+}
+
 func (u user) json(args string) (result map[string]any) {
 	u.Helper()
 	out, _ := u.phost(0, args+" --json")
