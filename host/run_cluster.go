@@ -9,6 +9,7 @@ import (
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/host/internal/bench"
 	"github.com/phost-project/phost/host/internal/bench/cluster"
+	"github.com/phost-project/phost/internal/badinput"
 )
 
 const (
@@ -32,6 +33,9 @@ func openCluster(c *RunConfig, limits *timetables) (testBench, error) {
 	topology, err := cluster.ParseTopology(c.Workload, c.described)
 	if err != nil {
 		return nil, err
+	}
+	if c.MaxMoves != 0 && !topology.Scheduled {
+		return nil, badinput.Errorf("%s is scaled, and moves no task; leave out --max-moves, or choose %s", c.Workload, defaultScheduleWorkload)
 	}
 	nodes, err := cluster.Load(c.Cluster, c.Stdin, topology)
 	if err != nil {

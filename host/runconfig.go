@@ -84,7 +84,10 @@ func (c *RunConfig) settle() error {
 
 func (c *RunConfig) findWorkload() (err error) {
 	if c.Workload == "" {
-		if c.Workload = defaultWorkload; c.Cluster != "" || c.MaxMoves != 0 || c.CoolDown != 0 {
+		switch c.Workload = defaultWorkload; {
+		case c.MaxMoves != 0:
+			c.Workload = defaultScheduleWorkload
+		case c.Cluster != "" || c.CoolDown != 0:
 			c.Workload = defaultScaleWorkload
 		}
 	}

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"path/filepath"
 	"reflect"
 	"testing"
 
@@ -39,4 +40,45 @@ func TestScalingBaselinesFollowTheLoad(t *testing.T) {
 			}
 		}
 	}
+}
+
+// The constants of topn are fitted to what the Pc-Stream paper reports of its baselines.
+func TestTopNUnderEvenMeetsThePapersFigures(t *testing.T) {
+	flags := []any{"-p", "even", "--rate", "normal:5000,250", "--duration", "30m", "--warmup", "5m"}
+	s := run(t, 0, flags...)
+	if s.Workload != "topn" || s.Placed == nil {
+		t.Fatalf("a policy that only schedules ran %s", s.Workload)
+	}
+	if s.MeanLatencyMs < 28 || s.MeanLatencyMs > 32 || s.Utilisation < 0.42 || s.Utilisation > 0.46 || s.ActiveNodes != 11 || s.Migrations != 0 {
+		t.Errorf("the latency is %v ms, with %+v and %+v", s.MeanLatencyMs, s.ClusterSummary, s.Placed)
+	}
+	high := run(t, 0, join(flags, []any{"--cluster", clusterExample(t, "network-high")})...)
+	low := run(t, 0, join(flags, []any{"--cluster", clusterExample(t, "network-low")})...)
+	if high.MeanLatencyMs != s.MeanLatencyMs || low.MeanLatencyMs < 9 || low.MeanLatencyMs > 11 {
+		t.Errorf("latency is %v ms at a high network cost, and %v at a low one", high.MeanLatencyMs, low.MeanLatencyMs)
+	}
+}
+
+func TestTopNOutlivesANode(t *testing.T) {
+	s := run(t, 0, "-p", "even", "--cluster", clusterExample(t, "node-loss"), "--duration", "130m", "--forecast-step", "10m", "--max-moves", 1, "--cool-down", "1h")
+	if s.Migrations != 3 || s.PausedSeconds != 10 || s.Backlog != 0 || s.Unplaced != 0 || s.Nodes[5].Tasks != 0 {
+		t.Errorf("the figures are %+v and %+v", s.ClusterSummary, s.Placed)
+	}
+}
+
+func TestACoolDownSpacesRescales(t *testing.T) {
+	flags := []any{"-p", "threshold", "--duration", "1h"}
+	free, bound := run(t, 0, flags...), run(t, 0, join(flags, []any{"--cool-down", "20m"})...)
+	if free.Rescales <= 3 || bound.Rescales == 0 || bound.Rescales > 3 {
+		t.Errorf("there were %d rescales, and %d with a cool-down", free.Rescales, bound.Rescales)
+	}
+}
+
+func clusterExample(t *testing.T, name string) string {
+	t.Helper()
+	path, err := filepath.Abs("../../examples/" + name + ".toml")
+	if err != nil {
+		t.Fatal(err)
+	}
+	return path
 }

@@ -21,6 +21,9 @@ func clusterRows(s *host.Summary, basis string) (rows [][]string) {
 		add("nodes", "%s of %d had a task, and used %.0f%% of their cores", strong.Render(fmt.Sprintf("%.1f", s.ActiveNodes)), len(s.Nodes), 100*s.Utilisation)
 		add("network", "%.1f%% of the tuples between tasks changed nodes", 100*s.RemoteShare)
 		add("migrations", "%s; some task was stopped for %v", count(s.Migrations), span(s.PausedSeconds))
+		if s.Unplaced > 0 {
+			add("unplaced", "%s", caution.Render(count(s.Unplaced)+" of the tasks had no node at the end, which stalls the job"))
+		}
 		return append(rows, decidingRow(s))
 	}
 	add("workers", "%s worker-hours, on %.1f nodes", strong.Render(fmt.Sprintf("%.1f", s.WorkerHours)), s.ActiveNodes)

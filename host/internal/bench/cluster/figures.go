@@ -42,6 +42,8 @@ type Figures struct {
 type Placed struct {
 	// Migrations counts the tasks that were moved, or started again after a node's loss.
 	Migrations int `json:"migrations"`
+	// Unplaced counts the tasks that had no node at the end.
+	Unplaced int `json:"unplaced"`
 	// RemoteShare is the share of the tuples between tasks that changed nodes.
 	RemoteShare float64 `json:"remote_share"`
 	// Utilisation is the mean share of its cores that a node used while it had a task.
@@ -61,9 +63,11 @@ func (p *Placed) add(s *simulation, last second) {
 	if s.exchanged > 0 {
 		p.RemoteShare += last.taken * s.crossing / s.exchanged
 	}
+	p.Unplaced = len(s.tasks)
 	for i := range p.Nodes {
 		sum, n := &p.Nodes[i], &s.nodes[i]
 		sum.Utilisation, sum.Tasks = sum.Utilisation+n.used/n.cores, n.tasks
+		p.Unplaced -= n.tasks
 	}
 }
 

@@ -16,13 +16,15 @@ func TestMistakesAreRefusedByName(t *testing.T) {
 		return "stage = [" + strings.ReplaceAll(text, "{n", "{cost = '1ms', n") + "]"
 	}
 	for text, want := range map[string]string{
-		``:                                      "0 stages",
-		`stage = [{name = "a"}]`:                "needs a name, and a cost",
-		`stage = [{name = "a", cost = 20}]`:     "cost",
-		stages(`{name = "a", paralelism = 2}`):  `"parallelism"`,
-		stages(`{name = "a"}, {name = "a"}`):    `two stages are named "a"`,
-		stages(`{name = "a", skew = 1}`):        "no keys",
-		stages(`{name = "a", parallelism = 0}`): "parallelism is 0",
+		``:                 "0 stages",
+		`hook = "shedule"`: `"schedule"`,
+		"hook = 'schedule'\n" + stages(`{name = "a", parallelism = 256, outputs = {b = 1, c = 1}}, {name = "b", parallelism = 256}, {name = "c", parallelism = 256}`): "131072 pairs",
+		`stage = [{name = "a"}]`:                                                                        "needs a name, and a cost",
+		`stage = [{name = "a", cost = 20}]`:                                                             "cost",
+		stages(`{name = "a", paralelism = 2}`):                                                          `"parallelism"`,
+		stages(`{name = "a"}, {name = "a"}`):                                                            `two stages are named "a"`,
+		stages(`{name = "a", skew = 1}`):                                                                "no keys",
+		stages(`{name = "a", parallelism = 0}`):                                                         "parallelism is 0",
 		stages(`{name = "a", parallelism = 4, max_parallelism = 2}`):                                    "max_parallelism is 2",
 		stages(`{name = "a", outputs = {snk = 1}}, {name = "sink"}`):                                    `"sink"`,
 		stages(`{name = "a", outputs = {b = -1}}, {name = "b"}`):                                        "b is -1",
@@ -72,6 +74,7 @@ func shake(t *testing.T, s *simulation, random *rand.Rand) (rested bool) {
 		case s.now < 100 && random.IntN(20) == 0:
 			s.move(random.IntN(len(s.tasks)), random.IntN(len(s.nodes)))
 		}
+		s.undergo()
 		last := s.step()
 		if taken += last.taken; !(last.latency >= 0 && last.latency < math.Inf(1) && last.taken >= 0 && s.queued() >= 0) {
 			t.Fatalf("second %d is %+v, with %v queued", s.now, last, s.queued())
@@ -123,9 +126,9 @@ func TestRandomJobsLoseNoTuple(t *testing.T) {
 }
 
 func FuzzFiles(f *testing.F) {
-	defaults, _ := builtin.ReadFile("builtin/cluster.toml")
 	f.Add([]byte(loop), []byte(ideal))
-	f.Add(Builtin("iteration"), defaults)
+	f.Add(Builtin("iteration"), embedded("cluster"))
+	f.Add([]byte(fork), []byte(`event = [{at = "1m", lose = 2}, {at = "2m", join = 2}]`))
 	f.Fuzz(func(t *testing.T, topology, cluster []byte) {
 		job, err := ParseTopology("job", topology)
 		c, other := parseCluster("cluster", cluster, err == nil && job.Scheduled)

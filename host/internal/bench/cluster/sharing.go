@@ -42,8 +42,11 @@ func (n *node) coreWait(t *task) float64 {
 	for core := 1.0; core < n.cores && distinct > 0; core++ {
 		distinct *= max(0, 1-core/count)
 	}
+	// As a node of several cores fills, all its tasks have work, so that is no longer chance.
 	load := min(n.used/n.cores, 1)
-	return n.wait * min(1, math.Pow(distinct, 1-load*load*min(1, max(0, n.cores-1)))/max(1-t.used, 1e-6)) * min(1, max(0, count+1-n.cores))
+	distinct = math.Pow(distinct, 1-load*load*min(1, max(0, n.cores-1)))
+	enough := min(1, max(0, count+1-n.cores))
+	return n.wait * min(1, distinct/max(1-t.used, 1e-6)) * enough
 }
 
 // dwell returns the mean time from source to result in a job that is scheduled. A stopped
