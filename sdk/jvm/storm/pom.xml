@@ -23,6 +23,13 @@
       <version>2.8.3</version>
       <scope>provided</scope>
     </dependency>
+    <dependency>
+      <!-- Without it, the compiler warns about the classes of ZooKeeper's server. -->
+      <groupId>com.github.spotbugs</groupId>
+      <artifactId>spotbugs-annotations</artifactId>
+      <version>4.8.6</version>
+      <scope>test</scope>
+    </dependency>
   </dependencies>
 
   <build>
@@ -31,8 +38,9 @@
       <plugin>
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
-          <!-- The tests are too short for the second JIT. -->
-          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC</argLine>
+          <!-- The tests are too short for the second JIT. ZooKeeper would wait for DNS. -->
+          <argLine>-XX:TieredStopAtLevel=1 -XX:+UseSerialGC
+            -Djdk.net.hosts.file=src/test/resources/hosts</argLine>
         </configuration>
       </plugin>
       <plugin>

@@ -6,6 +6,7 @@ import java.util.Map;
 import java.util.Set;
 import java.util.UUID;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import java.util.concurrent.TimeUnit;
 import java.util.stream.Collectors;
 import org.apache.storm.cluster.DaemonType;
@@ -16,15 +17,17 @@ final class Meter {
   /** A LocalCluster has many workers in one process. */
   private static final Map<String, Meter> BY_WORKER = new HashMap<>();
 
+  private static final Duration STARTING_POLL = Duration.ofMillis(500);
+
   private final Trouble trouble = new Trouble("this worker's readings do not reach Nimbus");
   private final Map<Integer, Counts> counts = new ConcurrentHashMap<>();
+  private final CountDownLatch ended = new CountDownLatch(1);
   private final Thread thread = new Thread(this::run, "phost-meter");
   private final Map<String, Object> conf;
   private final String topology;
   private final Set<Integer> tasks;
   private final Duration period;
   private final Duration warmup;
-  private volatile boolean ended;
 
   private Meter(Map<String, Object> conf, TopologyContext context) {
     this.conf = conf;
@@ -54,8 +57,7 @@ final class Meter {
     synchronized (BY_WORKER) {
       BY_WORKER.values().remove(this);
     }
-    ended = true;
-    thread.interrupt();
+    ended.countDown();
   }
 
   private void run() {
@@ -63,13 +65,16 @@ final class Meter {
     try (Board board = new Board(conf, DaemonType.WORKER)) {
       Gauges gauges;
       while ((gauges = Gauges.ifStarted(tasks, counts)) == null) {
-        Thread.sleep(Math.min(period.toMillis(), 1000));
+        if (endsWithin(STARTING_POLL)) {
+          return;
+        }
       }
-      Thread.sleep(warmup.toMillis());
+      if (endsWithin(warmup)) {
+        return;
+      }
       gauges.read();
       String author = UUID.randomUUID().toString();
-      while (!ended) {
-        TimeUnit.NANOSECONDS.sleep(period.toNanos());
+      while (!endsWithin(period)) {
         try {
           board.post(topology, author, gauges.read().encode());
         } catch (Exception e) {
@@ -81,8 +86,13 @@ final class Meter {
     }
   }
 
+  /** An interrupt would cut the closing of the connection short, and leave the post behind. */
+  private boolean endsWithin(Duration time) throws InterruptedException {
+    return ended.await(time.toNanos(), TimeUnit.NANOSECONDS);
+  }
+
   private void note(Throwable error) {
-    if (!ended) {
+    if (ended.getCount() > 0) {
       trouble.note(error);
     }
   }

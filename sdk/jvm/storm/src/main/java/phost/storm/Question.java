@@ -16,7 +16,7 @@ import phost.client.Schedule;
 /** One round's cluster in phost's terms, and phost's answer in Storm's. */
 final class Question {
   /** The heaviest links are sent, in about this much of a request. */
-  private static final int TRAFFIC_BYTES = 2 << 20;
+  private static final int TRAFFIC_BYTES = 4 << 20;
 
   private static final int ROW_BYTES = 64; // beside the names
 
@@ -48,8 +48,8 @@ final class Question {
               new ClusterState.Task(
                   name, known(f.cpu()), known(f.memoryMb()), layout.node(e), e.operator()));
         });
-    Map<String, Double> cpu = sums(layout::node, Survey.Figures::cpuShare);
-    Map<String, Double> memory = sums(layout::node, Survey.Figures::memoryShare);
+    Map<String, Double> cpu = sums(layout::node, Survey.Figures::cpu);
+    Map<String, Double> memory = sums(layout::node, Survey.Figures::processMb);
     List<ClusterState.Node> described = new ArrayList<>();
     nodes.forEach(
         (id, supervisor) ->

@@ -15,14 +15,13 @@ import phost.storm.Readings.Post;
  */
 final class Survey {
   /**
-   * An executor's figures, with NaN for the unknown. The shares add up to its worker's process.
+   * An executor's figures, with NaN for the unknown.
    *
+   * @param processMb its share of all its worker's memory, most of which would not move with it
    * @param sent tuples a second, by the task that they went to
    */
-  record Figures(
-      double cpu, double memoryMb, double cpuShare, double memoryShare, Map<Integer, Double> sent) {
-    static final Figures UNKNOWN =
-        new Figures(Double.NaN, Double.NaN, Double.NaN, Double.NaN, Map.of());
+  record Figures(double cpu, double memoryMb, double processMb, Map<Integer, Double> sent) {
+    static final Figures UNKNOWN = new Figures(Double.NaN, Double.NaN, Double.NaN, Map.of());
   }
 
   private static final class Track {
@@ -175,17 +174,16 @@ final class Survey {
     }
   }
 
-  /** The JVM cannot say whose the heap is, nor the time of its other threads, so all share them. */
+  /**
+   * The JVM cannot say whose the heap is, so it is shared equally. Sending, receiving and collecting
+   * garbage follow the executors wherever they go, so each bears that CPU in proportion to its own.
+   */
   private static Figures share(Post post, Executor executor) {
     Reading reading = post.reading();
     Reading.Part own = part(reading, executor);
     int count = reading.executors().size();
-    double rest = reading.cpu() - reading.executors().stream().mapToDouble(Reading.Part::cpu).sum();
-    return new Figures(
-        own.cpu(),
-        reading.keptMb() / count,
-        own.cpu() + Math.max(0, rest) / count,
-        reading.memoryMb() / count,
-        own.sent());
+    double all = reading.executors().stream().mapToDouble(Reading.Part::cpu).sum();
+    double cpu = all > 0 && reading.cpu() > all ? own.cpu() / all * reading.cpu() : own.cpu();
+    return new Figures(cpu, reading.keptMb() / count, reading.memoryMb() / count, own.sent());
   }
 }
