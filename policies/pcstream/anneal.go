@@ -30,16 +30,17 @@ func (p *Policy) anneal(f frame) []int {
 	if len(f.limits) == 1 {
 		return a.best
 	}
-	stages, cost := p.stages(), 0
 	a.unit, a.spent = a.stake(), min(a.spent, p.Effort-p.Effort/8)
-	for run := 0; run < mostRuns && p.Effort-a.spent >= cost; run++ {
+	spare := (p.Effort - a.spent) / 8
+	for run, cost := 0, 0; run < mostRuns && p.Effort-spare-a.spent >= cost; run++ {
 		before := a.spent
 		if run%2 == 1 {
 			a.open = a.otherNodes()
 		}
-		a.run(stages, p.Effort-a.spent)
+		a.run(p.Effort - spare - a.spent)
 		a.open, cost = f.open, a.spent-before
 	}
+	a.polish(spare)
 	return a.best
 }
 
@@ -80,21 +81,24 @@ func (p *Policy) stages() (n int) {
 
 const mostStages = 10_000
 
-func (a *annealer) run(stages, work int) {
-	n := len(a.needs)
-	a.l = a.newLayout(a.frame, a.randomStart(), a.open)
-	a.z, a.strayed, a.isStrayed = a.l.z(), upTo(n), slices.Repeat([]bool{true}, n)
-	unit := a.unit
-	a.price = unit / 4
-	// What fits may lie far from where the search is. Then a repair and a fresh start do more.
-	stuck := func() bool { return n <= fewTasks && a.price > 200*unit }
+func (a *annealer) begin(nodes, open []int) {
+	a.l = a.newLayout(a.frame, nodes, open)
+	a.z, a.strayed, a.isStrayed = a.l.z(), upTo(len(nodes)), slices.Repeat([]bool{true}, len(nodes))
+}
+
+func (a *annealer) run(work int) {
+	a.begin(a.randomStart(), a.open)
+	n, stages := len(a.needs), a.stages()
+	a.price = a.unit / 4
+	// What fits may lie far from where the search is. With few tasks, a fresh start is then cheap.
+	stuck := func() bool { return n <= 12 && a.price > 200*a.unit }
 	end, temperature, fine := a.spent+work-work/16, a.Temperature, false
 	for stage := range stages {
 		size := a.MinBatch
 		if !fine {
 			size += int(temperature / a.Temperature * float64(a.MaxBatch-a.MinBatch)) // Eq. 12
 		}
-		change := a.stage(temperature*unit, size, (end-a.spent)/(stages-stage)) / unit
+		change := a.stage(temperature*a.unit, size, (end-a.spent)/(stages-stage)) / a.unit
 		if fine = fine || change < a.Delta; change < a.Epsilon && a.l.over == 0 || stuck() {
 			break
 		}
@@ -105,6 +109,14 @@ func (a *annealer) run(stages, work int) {
 			a.best, a.bestZ = a.l.nodes, z
 		}
 	}
+}
+
+// polish goes on from the best, cold and within the limits. Where very few packings fit, the
+// best may be one that was found without regard to traffic.
+func (a *annealer) polish(work int) {
+	a.begin(a.best, a.inUse(a.best))
+	a.price = 1e3
+	a.tries(1/(a.MinTemperature*a.unit), 1, 8*a.patience(), a.spent+work)
 }
 
 // randomStart deals the tasks out in proportion to the nodes' room.

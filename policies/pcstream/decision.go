@@ -33,12 +33,11 @@ func (d *decision) decide() sdk.Assignment {
 	switch {
 	case d.r.MaxMoves == 0:
 		return d.stay("no task may move now")
-	case d.acted && d.r.StableFor < d.Settle:
+	case d.acted && min(d.r.StableFor, d.r.Time-d.actedAt) < d.Settle:
 		return d.stay("waiting for the tasks to settle")
 	}
 	nodes, reason := d.migrate(d.now.home)
-	// Capacity is a hard constraint, even where no single move can restore it.
-	broken := !allWithin(d.now.loads(nodes), d.now.limits(1))
+	broken := d.broken(nodes)
 	if d.Partition && (broken || d.due()) {
 		fresh, short := d.partition(d.now, d.foreseen, &d.dice)
 		if fresh == nil {
@@ -51,6 +50,17 @@ func (d *decision) decide() sdk.Assignment {
 		return d.stay(reason)
 	}
 	return d.adopt(nodes, reason)
+}
+
+// broken says that a node is above its capacity, which is a hard constraint even where no single
+// move can restore it. A saturated node reads as just about full whatever runs on it, so once this
+// policy has tried, it takes more than noise.
+func (d *decision) broken(nodes []int) bool {
+	level := 1.0
+	if d.acted {
+		level += d.Margin
+	}
+	return !allWithin(d.now.loads(nodes), d.now.limits(level))
 }
 
 // measured says that there is enough to partition by. Some engines have tasks that never report.
@@ -134,24 +144,22 @@ func (d *decision) place() sdk.Assignment {
 			}
 		}
 	}
-	mostlyNew := 2*homeless > len(r.Tasks)
 	nodes, reason := r.Spread(r.Unchanged()).Nodes, "spread evenly"
+	mostlyNew, afresh := 2*homeless > len(r.Tasks), false
 	switch {
 	case 4*unknown > homeless:
 		d.blind, reason = true, "spread evenly until the tasks are measured"
-	case d.Partition || !mostlyNew:
+	case !mostlyNew || r.MaxMoves == 0 && homeless < len(r.Tasks):
 		m := d.newMover(d.foreseen, d.now.home)
-		if !d.Partition || !mostlyNew || r.MaxMoves == 0 && homeless < len(r.Tasks) {
-			m.house(newPacker(d.foreseen, &d.dice).bySize)
-			nodes, reason = r.Spread(answer(m.nodes, "")).Nodes, "tasks without a node go to the least used ones"
-		} else {
-			nodes = d.now.home
-		}
+		m.house(newPacker(d.foreseen, &d.dice).bySize)
+		nodes, reason = r.Spread(answer(m.nodes, "")).Nodes, "tasks without a node go to the least used ones"
+	default:
+		afresh = d.Partition
 	}
-	if !slices.Contains(nodes, sdk.NoNode) && (!d.Partition || d.blind || allWithin(d.now.loads(nodes), d.now.limits(1))) {
+	if !afresh && !slices.Contains(nodes, sdk.NoNode) && (!d.Partition || !d.broken(nodes)) {
 		return d.adopt(nodes, reason)
 	}
-	// Running tasks must make way.
+	// If running tasks are already making way, a new partition would only send them elsewhere.
 	if d.plan != nil && d.legal(d.plan.nodes) {
 		return answer(slices.Clone(d.plan.nodes), d.plan.reason)
 	}
@@ -162,9 +170,9 @@ func (d *decision) place() sdk.Assignment {
 	case d.Partition:
 		return d.adoptPartition(d.relieved(fresh))
 	default:
-		reason += "; some do not fit so, and partitioning is off"
+		reason += "; the rest would fit only by partitioning, which is off"
 	}
-	return d.adopt(r.Spread(answer(nodes, "")).Nodes, reason)
+	return d.adopt(nodes, reason)
 }
 
 func lacking(short amount) string {

@@ -14,7 +14,7 @@ func (p *Policy) nearestHome(f frame, nodes []int) []int {
 	}
 	nodes = p.relabel(f, nodes)
 	counts := f.counts(nodes)
-	l := p.newLayout(f, nodes, slices.DeleteFunc(upTo(len(counts)), func(node int) bool { return counts[node] == 0 }))
+	l := p.newLayout(f, nodes, f.inUse(nodes))
 	z := l.z()
 	kept := func() bool {
 		if l.over > 0 || l.z() < z-sameZ {

@@ -8,13 +8,14 @@ import (
 	"github.com/phost-project/phost/sdk"
 )
 
-// memory is what one decision leaves for the next. It goes by index, and so starts afresh
-// when the nodes or the tasks change.
+// memory is what one decision leaves for the next. When the nodes or the tasks change, the
+// plan and the last search no longer hold.
 type memory struct {
 	nodeNames, taskNames []string
 
 	// acted says that measurements may show the wake of this policy's own moves.
-	acted bool
+	acted   bool
+	actedAt time.Duration
 	// blind says that tasks were placed before they were measured.
 	blind bool
 	// reached is the share of remote traffic that the last search left, or 0.
@@ -85,7 +86,7 @@ func (d *decision) legal(nodes []int) bool {
 
 // adopt makes an assignment the plan.
 func (d *decision) adopt(nodes []int, reason string) sdk.Assignment {
-	d.acted, d.plan = true, nil
+	d.acted, d.actedAt, d.plan = true, d.r.Time, nil
 	if n := moves(d.now.home, nodes); n > 0 && !slices.Contains(nodes, sdk.NoNode) {
 		d.plan = &plan{slices.Clone(nodes), reason, n, d.r.Time}
 	}

@@ -118,7 +118,8 @@ func (k *packer) repair(best []int, limits []amount, open []int, work int) bool 
 	prices := slices.Repeat([]amount{k.weight}, len(limits))
 	loads, costs := k.loads(nodes), make([]float64, len(limits))
 	var over, candidates []int
-	for end := k.spent + work; ; k.spent += 2 * (len(nodes) + len(open) + 8) {
+	partners := min(len(nodes), 200)
+	for end := k.spent + work; ; k.spent += 3*(partners+len(open)+8) + len(nodes)/2 {
 		over, candidates = over[:0], candidates[:0]
 		excess := 0.0
 		for _, node := range open {
@@ -140,19 +141,25 @@ func (k *packer) repair(best []int, limits []amount, open []int, work int) bool 
 				candidates = append(candidates, task)
 			}
 		}
+		if len(candidates) == 0 {
+			loads[from] = amount{} // what rounding left
+			continue
+		}
 		task := candidates[k.below(len(candidates))]
 		needs, to, partner, gain := k.needs[task], from, -1, 0.0
 		// The first tries move the task alone.
-		for i := -len(open); i < len(nodes); i++ {
-			node, shift := 0, needs
+		first := k.below(len(nodes) - partners + 1)
+		for i := -len(open); i < partners; i++ {
+			node, shift, other := 0, needs, -1
 			if i < 0 {
 				node = open[len(open)+i]
 			} else {
-				node, shift = nodes[i], needs.minus(k.needs[i])
+				other = first + i
+				node, shift = nodes[other], needs.minus(k.needs[other])
 			}
 			g := costs[from] + costs[node] - loads[from].minus(shift).above(limits[from]).dot(prices[from]) - loads[node].plus(shift).above(limits[node]).dot(prices[node])
 			if g > gain && node != from && shift != (amount{}) {
-				to, partner, gain = node, i, g
+				to, partner, gain = node, other, g
 			}
 		}
 		if to == from {

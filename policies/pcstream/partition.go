@@ -75,8 +75,7 @@ func (f *frame) shrink(order []int, fewest, work int) {
 		}
 		f.nodes = nodes
 	}
-	counts := f.counts(f.nodes)
-	f.open = slices.DeleteFunc(slices.Clone(order), func(node int) bool { return counts[node] == 0 })
+	f.open = f.inUse(f.nodes)
 }
 
 // limitsFor makes an exception for each task that is over the level wherever it runs, so that

@@ -22,14 +22,14 @@ type Policy struct {
 	Partition bool    `default:"true" help:"partition by annealing; if false, new tasks are spread evenly"`
 	Migrate   bool    `default:"true" help:"move tasks off nodes that are forecast to be overloaded"`
 
-	Temperature    float64 `default:"0.4" help:"first temperature, in units of the objective divided by the number of tasks"`
+	Temperature    float64 `default:"0.4" help:"first temperature, in units of what moving a task typically changes the objective by"`
 	MinTemperature float64 `default:"0.01" help:"temperature at which annealing ends"`
 	Cooling        float64 `default:"0.9" help:"each temperature as a share of the one before (eta)"`
 	MinBatch       int     `default:"1" help:"most tasks that a try moves together when cold"`
 	MaxBatch       int     `default:"3" help:"most tasks that a try moves together at the first temperature"`
 	Delta          float64 `default:"0.01" help:"mean change per try below which batches drop to min_batch, in the temperature's units"`
 	Epsilon        float64 `default:"0.00001" help:"mean change per try below which annealing ends early"`
-	Effort         int     `default:"1600000" help:"bound on the work of one partition, in links looked at"`
+	Effort         int     `default:"1300000" help:"bound on the work of one partition, in links looked at"`
 
 	Margin float64       `default:"0.05" help:"smallest change, in a node's load or the share of remote traffic, that is not noise"`
 	Settle time.Duration `default:"1m" help:"how long to distrust measurements after tasks have moved"`

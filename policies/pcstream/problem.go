@@ -2,6 +2,7 @@ package pcstream
 
 import (
 	"math"
+	"slices"
 
 	"github.com/phost-project/phost/sdk"
 )
@@ -147,12 +148,13 @@ func (p *problem) counts(nodes []int) []int {
 	return counts
 }
 
-func (p *problem) active(nodes []int) (n int) {
-	for _, count := range p.counts(nodes) {
-		n += min(count, 1)
-	}
-	return n
+// inUse returns the nodes that have tasks.
+func (p *problem) inUse(nodes []int) []int {
+	counts := p.counts(nodes)
+	return slices.DeleteFunc(upTo(len(counts)), func(node int) bool { return counts[node] == 0 })
 }
+
+func (p *problem) active(nodes []int) int { return len(p.inUse(nodes)) }
 
 // rounding lets needs that add up to a limit exactly fit it. The host allows more.
 const rounding = 1 + 1e-10

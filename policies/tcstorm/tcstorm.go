@@ -46,7 +46,7 @@ func (p *Policy) Init() error {
 func (p *Policy) Schedule(r *sdk.ScheduleRequest) (sdk.Assignment, error) {
 	now := r.Unchanged()
 	if slices.Contains(now.Nodes, sdk.NoNode) {
-		p.acted, p.informed, p.plan = true, false, nil
+		p.acted, p.informed, p.plan, p.planned = true, false, nil, r.Time
 		if !measured(r) {
 			return because(r.Spread(now), "spread evenly until the tasks are measured"), nil
 		}
@@ -56,7 +56,7 @@ func (p *Policy) Schedule(r *sdk.ScheduleRequest) (sdk.Assignment, error) {
 	if a, ok := p.pursue(r); ok {
 		return because(a, "finishing the moves"), nil
 	}
-	if r.MaxMoves == 0 || p.acted && r.StableFor < p.Settle || !measured(r) || len(r.Traffic) == 0 {
+	if r.MaxMoves == 0 || p.acted && min(r.StableFor, r.Time-p.planned) < p.Settle || !measured(r) || len(r.Traffic) == 0 {
 		return because(now, "waiting for settled measurements, or for leave to move"), nil
 	}
 	worst := 0.0
