@@ -67,6 +67,7 @@ func (ks keepers) reset(name string) (subjects []string, deleted bool, err error
 		deleted = deleted || had
 	}
 	for _, j := range ks.host.namesakes(name) {
+		j.rates.Reset()
 		subjects = append(subjects, j.subject)
 	}
 	return subjects, deleted, nil

@@ -73,8 +73,8 @@ func TestWatchSwapsRefusesAndGoesBack(t *testing.T) {
 			// The high rate keeps the record short.
 			r := startRun(t, "-p", path, "--set", "unruly.deadline=10s", "--watch", "--record", record, "--simulate", "-w", "linear-road/q3", "--rate", 5000)
 
-			// This one is written in place, while the old version runs.
-			must(0, os.WriteFile(path, []byte(good[:len(good)*9/10]), 0o700))
+			// This one is changed in place, while the old version runs.
+			must(0, os.Truncate(path, int64(len(good)*9/10)))
 			r.await("the running version stays")
 			install(path, edition("dead"))
 			r.await("tried on a recent request, place panicked: dead; the running version stays")

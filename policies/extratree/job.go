@@ -70,12 +70,15 @@ func (op *operator) guess(throughput, busy float64) {
 	}
 }
 
-// at takes tasks beyond the operator's bounds to add nothing.
+// at takes tasks beyond the operator's bounds to add as much as those within.
 func (op operator) at(parallelism int) float64 {
 	if op.capacity == nil {
 		return math.Inf(1)
 	}
-	return op.capacity[min(parallelism, op.MaxParallelism)-1]
+	if most := op.MaxParallelism; parallelism > most {
+		return op.capacity[most-1] * float64(parallelism) / float64(most)
+	}
+	return op.capacity[parallelism-1]
 }
 
 func (op operator) basis() string {

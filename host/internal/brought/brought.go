@@ -22,6 +22,8 @@ const maxSteps = 20_000
 type Feature struct {
 	Name string
 	Text bool
+	// Key says that a prediction for a text that the model has never seen is worthless.
+	Key bool
 }
 
 // Numeric returns features that are all numbers.
@@ -100,14 +102,18 @@ func (m *Model) Bind(features []Feature) (Bound, error) {
 }
 
 // Predict asks about so many rows. Cell gives a row's number for a feature, or its text;
-// NaN and "" are missing. What overflows is returned as NaN.
+// NaN and "" are missing. What overflows, or has an unknown key, is returned as NaN.
 func (b Bound) Predict(rows int, cell func(row, feature int) (float64, string)) []float64 {
 	x := models.Matrix{Columns: len(b.sources), Values: make([]float64, 0, rows*len(b.sources))}
+	var strangers []int
 	for row := range rows {
 		for column, feature := range b.sources {
 			number, text := cell(row, feature)
 			if b.features[feature].Text {
-				number, _ = b.file.Code(column, text)
+				var known bool
+				if number, known = b.file.Code(column, text); !known && b.features[feature].Key {
+					strangers = append(strangers, row)
+				}
 			}
 			x.Values = append(x.Values, number)
 		}
@@ -118,6 +124,9 @@ func (b Bound) Predict(rows int, cell func(row, feature int) (float64, string)) 
 		if math.IsInf(p, 0) {
 			predictions[i] = math.NaN()
 		}
+	}
+	for _, row := range strangers {
+		predictions[row] = math.NaN()
 	}
 	return predictions
 }

@@ -35,14 +35,14 @@ type Outlook struct {
 	cancel  context.CancelFunc
 	running sync.WaitGroup
 
-	mu              sync.Mutex
-	history         [][]float64 // by series: the steps that have ended
-	step            int64       // the one under way, or -1
-	sums, counts    []float64   // in it, by series
-	model           *forecast.Model
-	fitting, fitted bool
-	unfitted        int // steps
-	forecasts       [][]float64
+	mu               sync.Mutex
+	history          [][]float64 // by series: the steps that have ended
+	step             int64       // the one under way, or -1
+	sums, counts     []float64   // in it, by series
+	model, lastValue *forecast.Model
+	fitting, fitted  bool
+	unfitted         int // steps
+	forecasts        [][]float64
 }
 
 // New returns an outlook with no history.
@@ -53,7 +53,8 @@ func Resume(o Options, history [][]float64) *Outlook {
 	n := o.Series
 	l := &Outlook{options: o, history: history, unfitted: len(history[0]), step: -1, sums: make([]float64, n), counts: make([]float64, n)}
 	l.ctx, l.cancel = context.WithCancel(context.Background())
-	l.model, _ = forecast.Fit(l.ctx, forecast.Options{}, make([][]float64, n)...) // of the last value
+	l.lastValue, _ = forecast.Fit(l.ctx, forecast.Options{}, make([][]float64, n)...) // no history is no error
+	l.model = l.lastValue
 	return l
 }
 
@@ -146,23 +147,25 @@ func (l *Outlook) Learned() bool {
 	return l.fitted
 }
 
-// Restate multiplies the past of each series by a factor, for a change of level that is
-// known to be no trend. One that is 0 or not finite makes the past unknown.
-func (l *Outlook) Restate(factors ...float64) {
+// Restate multiplies the past of a series by a factor and then shifts it, for a change of
+// level that is known to be no trend.
+func (l *Outlook) Restate(series int, factor, shift float64) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	for i, factor := range factors {
-		if factor == 0 || math.IsInf(factor, 0) || math.IsNaN(factor) {
-			factor, l.sums[i], l.counts[i] = math.NaN(), 0, 0
-		} else {
-			l.sums[i] *= factor
-		}
-		l.history[i] = slices.Clone(l.history[i]) // a fit may be reading it
-		for t := range l.history[i] {
-			l.history[i][t] *= factor
-		}
+	past := slices.Clone(l.history[series]) // a fit may be reading it
+	for t := range past {
+		past[t] = max(0, factor*past[t]+shift)
 	}
-	l.unfitted, l.forecasts = len(l.history[0]), nil
+	l.history[series], l.sums[series] = past, factor*l.sums[series]+shift*l.counts[series]
+	l.unfitted, l.forecasts = len(past), nil
+}
+
+// Reset forgets the past.
+func (l *Outlook) Reset() {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.history, l.step, l.unfitted, l.forecasts = make([][]float64, len(l.history)), -1, 0, nil
+	l.model, l.fitted = l.lastValue, false
 }
 
 // History returns, for each series, the steps that have ended. The caller must not change them.

@@ -42,6 +42,14 @@ func (n *Names) Add(name string) error {
 	return nil
 }
 
+// Index returns a name's index, or -1.
+func (n *Names) Index(name string) int {
+	if i, ok := n.index[name]; ok {
+		return i
+	}
+	return -1
+}
+
 // Find returns a name's index, or an error that suggests the nearest.
 func (n *Names) Find(name string) (int, error) {
 	i, ok := n.index[name]

@@ -13,7 +13,8 @@ const ModelName = "place"
 
 // Features are what such a model may be asked with, in the order of featuresOf.
 var Features = append([]brought.Feature{
-	{Name: "kind", Text: true}, {Name: "device", Text: true}, {Name: "input_kind", Text: true}, {Name: "input_device", Text: true},
+	{Name: "kind", Text: true, Key: true}, {Name: "device", Text: true, Key: true},
+	{Name: "input_kind", Text: true}, {Name: "input_device", Text: true},
 	{Name: "edge", Text: true},
 }, brought.Numeric("rows", "core_mhz", "memory_mhz", "power_limit_w")...)
 

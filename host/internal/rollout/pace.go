@@ -8,31 +8,46 @@ import (
 // Unpriced is why a rescale or a move that explores is held back.
 const Unpriced = "the host cannot price such exploring, so it needs an unlimited budget"
 
-// A Pace says how long a job has run as it does now. The zero value has had no report.
+// maxLateness is how far requests may overtake each other. Past it, the engine's clock has
+// started again.
+const maxLateness = time.Minute
+
+// A Pace says how long a job has run as it does now. The zero value has seen nothing.
 type Pace struct {
-	since            time.Duration
-	started, changed bool
+	latest, offset time.Duration
+	since          time.Duration
+	started        bool
+}
+
+// Forward returns an engine's stream time as one that never goes back.
+func (p *Pace) Forward(now time.Duration) time.Duration {
+	if now+p.offset < p.latest-maxLateness { // as it also is if the sum overflows
+		p.offset = p.latest - now
+	}
+	p.latest = max(p.latest, now+p.offset)
+	return p.latest
 }
 
 // Observe takes a report, which may show that anybody has rescaled the job or moved a task.
-func (p *Pace) Observe(now time.Duration, changed bool) {
+// So may have happened just before the first, as when the server restarts.
+func (p *Pace) Observe(changed bool) {
 	if changed || !p.started {
-		*p = Pace{now, true, changed}
+		p.since, p.started = p.latest, true
 	}
 }
 
 // StableFor returns the time since the last change, or else since the first report. A job
 // that has had none is a one-off case, and is taken to have run like this for a day.
-func (p Pace) StableFor(now time.Duration) time.Duration {
+func (p Pace) StableFor() time.Duration {
 	if !p.started {
 		return 24 * time.Hour
 	}
-	return max(0, now-p.since)
+	return p.latest - p.since
 }
 
 // Held returns why the job may not change now, which is else the engine's reason or "".
-func (p Pace) Held(now time.Duration, t Terms, engines string) string {
-	if left := t.CoolDown - p.StableFor(now); p.changed && left > 0 && t.Acting {
+func (p Pace) Held(t Terms, engines string) string {
+	if left := t.CoolDown - p.StableFor(); p.started && left > 0 && t.Acting {
 		return fmt.Sprintf("the cool-down has %v to go", left.Round(time.Second))
 	}
 	return engines

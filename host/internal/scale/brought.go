@@ -21,7 +21,7 @@ const (
 
 // Features and ForecastFeatures are what those may be asked with.
 var (
-	Features         = append([]brought.Feature{{Name: "operator", Text: true}}, brought.Numeric("parallelism", "max_latency_ms")...)
+	Features         = append([]brought.Feature{{Name: "operator", Text: true, Key: true}}, brought.Numeric("parallelism", "max_latency_ms")...)
 	ForecastFeatures = func() []brought.Feature {
 		names := []string{"ahead"}
 		for lag := 1; lag <= maxLag; lag++ {

@@ -31,6 +31,7 @@ type Job struct {
 
 	mu       sync.Mutex
 	latest   *sample // reported, or nil
+	seen     *sample // reported or asked about, or nil
 	reported pipeline.Key
 	steady   bool
 	pace     rollout.Pace
@@ -51,17 +52,19 @@ func NewJob(station *pipeline.Station, model *scalemodel.Model, rates *outlook.O
 
 // Report takes in how the job has fared. It says whether this was the last report again.
 func (j *Job) Report(load *engine.Load, batch uint64, now time.Duration) (repeated bool, err error) {
-	s, err := parseLoad(load, now)
-	if err != nil {
-		return false, err
-	}
 	k := pipeline.KeyOf(batch, load)
 	j.mu.Lock()
 	defer j.mu.Unlock()
+	s, err := parseLoad(load, j.seen)
+	if err != nil {
+		return false, err
+	}
 	if j.latest != nil && k == j.reported {
 		return true, nil
 	}
-	j.pace.Observe(now, j.latest != nil && !slices.Equal(s.load.Parallelism, j.latest.load.Parallelism))
+	now = j.pace.Forward(now)
+	j.pace.Observe(s.rescaledSince(j.seen))
+	j.seen, s.time = s, now
 	s.complete(j.latest)
 	steady := j.model.Observe(now, s.flow, s.load)
 	j.latest, j.reported, j.steady = s, k, steady
@@ -88,19 +91,19 @@ func (j *Job) Decide(query *engine.ScaleQuery, q pipeline.Question) (*engine.Dec
 	defer j.deciding.Unlock()
 	terms, d := j.terms(), &decision{key: pipeline.KeyOf(q.Batch, query)}
 	j.mu.Lock()
-	last, held := j.decided, j.pace.Held(q.Time, terms, query.Held)
+	s, err := j.subjectOf(query, &q.Time)
+	last, pace, steady := j.decided, j.pace, j.steady || j.latest == nil
 	d.after = j.latest
-	r := &abi.ScaleRequest{Steady: j.steady || j.latest == nil, StableSeconds: j.pace.StableFor(q.Time).Seconds(), MaxLatencySeconds: terms.Limits.LatencySeconds}
 	j.mu.Unlock()
-	if last != nil && last.key == d.key && last.after == d.after {
+	if err != nil {
+		return nil, err
+	}
+	if last != nil && last.key == d.key && last.after == d.after && last.response.Observing != terms.Acting {
 		return proto.CloneOf(last.response), nil
 	}
-	if len(held) > pipeline.MaxNameBytes {
-		return nil, badinput.Errorf("held has %d bytes; the limit is %d", len(held), pipeline.MaxNameBytes)
-	}
-	r.Held = held != ""
-	var err error
-	if q.Request, err = j.build(r, query, d.after, terms); err != nil {
+	held := pace.Held(terms, query.Held)
+	r := &abi.ScaleRequest{Steady: steady, StableSeconds: pace.StableFor().Seconds(), Held: held != "", MaxLatencySeconds: terms.Limits.LatencySeconds}
+	if q.Request, err = j.build(r, query, s, terms); err != nil {
 		return nil, err
 	}
 
@@ -129,17 +132,30 @@ func (j *Job) Decide(query *engine.ScaleQuery, q pipeline.Question) (*engine.Dec
 	return proto.CloneOf(d.response), nil
 }
 
-// build finishes a request. S is the latest report, or nil.
-func (j *Job) build(r *abi.ScaleRequest, query *engine.ScaleQuery, s *sample, terms rollout.Terms) (_ *abi.Request, err error) {
-	switch {
+// subjectOf returns the load that a query is about, and corrects its time. The job is locked.
+func (j *Job) subjectOf(query *engine.ScaleQuery, now *time.Duration) (s *sample, err error) {
+	switch s = j.latest; {
+	case len(query.Held) > pipeline.MaxNameBytes:
+		return nil, badinput.Errorf("held has %d bytes; the limit is %d", len(query.Held), pipeline.MaxNameBytes)
 	case query.Load != nil:
-		if s, err = parseLoad(query.Load, 0); err != nil {
+		if s, err = parseLoad(query.Load, j.seen); err != nil {
 			return nil, err
 		}
 		s.complete(nil)
 	case s == nil:
 		return nil, badinput.Errorf("load is missing; give it, or report one first")
 	}
+	if *now = j.pace.Forward(*now); query.Load != nil {
+		if s.rescaledSince(j.seen) {
+			j.pace.Observe(true)
+		}
+		j.seen = s
+	}
+	return s, nil
+}
+
+// build finishes a request.
+func (j *Job) build(r *abi.ScaleRequest, query *engine.ScaleQuery, s *sample, terms rollout.Terms) (_ *abi.Request, err error) {
 	flow := s.within(terms.Bounds)
 	r.Load, r.Forecast, r.ForecastStepSeconds = s.load, query.Forecast, j.rates.Step().Seconds()
 	if len(r.Forecast) > maxForecast {
@@ -186,7 +202,12 @@ func respond(q pipeline.Question, d pipeline.Decision, wanted []uint32) *engine.
 	}
 	capacity, extrapolated := rows(flow, r.Capacity), rows(flow, r.Extrapolated)
 	for i, p := range r.Load.Parallelism {
-		if at := int(p) - 1; at < len(capacity[i]) && capacity[i][at] < math.Inf(1) && (s.Capacity == nil || capacity[i][at] < *s.Capacity) {
+		at := int(p) - 1
+		if at >= len(capacity[i]) { // above its bounds, where the request says nothing
+			s.Capacity, s.Extrapolated = nil, false
+			break
+		}
+		if capacity[i][at] < math.Inf(1) && (s.Capacity == nil || capacity[i][at] < *s.Capacity) {
 			s.Capacity, s.Extrapolated = new(capacity[i][at]), extrapolated[i][at]
 		}
 	}

@@ -34,19 +34,20 @@ type sample struct {
 	load      *abi.Load
 }
 
-func parseLoad(in *engine.Load, now time.Duration) (*sample, error) {
+// parseLoad keeps operators in the order that they had before, which may be nil.
+func parseLoad(in *engine.Load, before *sample) (*sample, error) {
 	if n := len(in.Operators); n == 0 || n > maxOperators || len(in.Edges) > maxEdges {
 		return nil, badinput.Errorf("the job has %d operators and %d edges; give 1 to %d, and at most %d", n, len(in.Edges), maxOperators, maxEdges)
 	}
 	var f pipeline.Figures
-	s := &sample{time: now, operators: pipeline.Names{What: "operator"}, flow: new(abi.Dataflow), load: &abi.Load{
+	s := &sample{operators: pipeline.Names{What: "operator"}, flow: new(abi.Dataflow), load: &abi.Load{
 		OfferedRate: f.Read("offered_rate", in.OfferedRate, maxTuples), Throughput: f.Read("throughput", in.Throughput, maxTuples),
 		Backlog: f.Read("backlog", in.Backlog, maxTuples), LatencySeconds: f.Read("latency_seconds", in.LatencySeconds, maxSeconds),
 	}}
 	if f.Err != nil {
 		return nil, f.Err
 	}
-	for _, op := range in.Operators {
+	for _, op := range before.inOrder(in.Operators) {
 		if err := s.operators.Add(op.GetName()); err != nil {
 			return nil, err
 		}
@@ -61,10 +62,20 @@ func parseLoad(in *engine.Load, now time.Duration) (*sample, error) {
 		}
 		s.flow.Edges = append(s.flow.Edges, &abi.Edge{From: uint32(from), To: uint32(to)})
 	}
+	slices.SortFunc(s.flow.Edges, func(a, b *abi.Edge) int { return cmp.Or(cmp.Compare(a.From, b.From), cmp.Compare(a.To, b.To)) })
 	if n := cells(s.flow); n > maxCells {
 		return nil, badinput.Errorf("the operators' highest parallelisms add up to %d; the limit is %d", n, maxCells)
 	}
 	return s, nil
+}
+
+func (s *sample) inOrder(operators []*engine.Stage) []*engine.Stage {
+	if s == nil {
+		return operators
+	}
+	return slices.SortedStableFunc(slices.Values(operators), func(a, b *engine.Stage) int {
+		return s.operators.Index(a.GetName()) - s.operators.Index(b.GetName())
+	})
 }
 
 func (s *sample) addOperator(op *engine.Stage) error {
@@ -88,12 +99,16 @@ func (s *sample) addOperator(op *engine.Stage) error {
 	return f.Err
 }
 
+func (s *sample) rescaledSince(before *sample) bool {
+	return before != nil && !slices.Equal(s.load.Parallelism, before.load.Parallelism)
+}
+
 // complete works out what the engine left out. Before is the report before, or nil.
 func (s *sample) complete(before *sample) {
 	l := s.load
 	if math.IsNaN(l.OfferedRate) && before != nil && s.time > before.time {
 		// Across a restart, tuples were not taken in at this rate all the while.
-		if slices.Equal(l.Parallelism, before.load.Parallelism) {
+		if !s.rescaledSince(before) {
 			l.OfferedRate = max(0, l.Throughput+(l.Backlog-before.load.Backlog)/(s.time-before.time).Seconds())
 		}
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"log/slog"
 	"math"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -91,7 +92,7 @@ func TestAnObservedJobGetsOnlyAdvice(t *testing.T) {
 }
 
 func TestBoundsAreTheUsersWithinTheEngines(t *testing.T) {
-	j := start(t, host.Terms{Mode: "act", MinParallelism: 3, MaxParallelism: 5})
+	j := start(t, host.Terms{Mode: "act", CoolDown: "0", MinParallelism: 3, MaxParallelism: 5})
 	expect(t, j.step(5), "wish", 5, 0)
 	expect(t, j.step(2), "wish", 2, 0) // as it is
 	if read := asked.Operators[0]; read.MinParallelism != 1 || read.MaxParallelism != 1 || len(asked.Operators[1].Capacity) != 5 {
@@ -105,8 +106,11 @@ func TestBoundsAreTheUsersWithinTheEngines(t *testing.T) {
 
 func TestAnyRescaleStartsTheCoolDown(t *testing.T) {
 	j := start(t, host.Terms{Mode: "act", CoolDown: "30s"})
+	j.now = 86_400
+	expect(t, j.step(4), "host", 2, 4) // nobody knows what came before the first report
+	j.now += 20
 	expect(t, j.step(4), "wish", 4, 0)
-	j.load.Operators[1].Parallelism = 3
+	j.load.Operators[1].Parallelism, j.now = 3, 0 // and the engine's clock starts again
 	for range 3 {
 		if expect(t, j.step(4), "host", 3, 4); !asked.Held {
 			t.Error("the policy was not told")
@@ -114,6 +118,25 @@ func TestAnyRescaleStartsTheCoolDown(t *testing.T) {
 	}
 	if expect(t, j.step(4), "wish", 4, 0); asked.StableFor != 30*time.Second {
 		t.Error(asked.StableFor)
+	}
+}
+
+func TestARescaleThatOnlyAQueryShowsStartsItToo(t *testing.T) {
+	j := start(t, host.Terms{Mode: "act"})
+	for i, want := range []string{"wish", "host"} {
+		j.load.Operators[1].Parallelism = uint32(2 + i)
+		if r, err := j.ask(&engine.ScaleQuery{Load: j.load}, map[string]float64{"want": 4}); err != nil || r.ChosenBy != want {
+			t.Errorf("got %v, %v; want it chosen by %s", r, err, want)
+		}
+	}
+}
+
+func TestAnotherOrderOfOperatorsIsNoRescale(t *testing.T) {
+	j := start(t, host.Terms{})
+	j.step(2)
+	slices.Reverse(j.load.Operators)
+	if j.step(2); asked.Operators[1].Name != "count" || asked.StableFor != 10*time.Second {
+		t.Errorf("%+v", asked)
 	}
 }
 
@@ -150,7 +173,7 @@ func TestWhatIsLeftOutIsWorkedOutOrUnknown(t *testing.T) {
 }
 
 func TestARepeatGetsTheSameAnswer(t *testing.T) {
-	j := start(t, host.Terms{Mode: "act"})
+	j := start(t, host.Terms{Mode: "act", CoolDown: "0"})
 	first := j.step(4)
 	reported, err := j.report()
 	again, other := j.ask(new(engine.ScaleQuery), map[string]float64{"want": 5})

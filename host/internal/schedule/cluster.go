@@ -39,7 +39,7 @@ func parseCluster(in *engine.Cluster) (*sample, error) {
 			n, len(in.Tasks), len(in.Traffic), maxNodes, maxTasks, maxLinks)
 	}
 	var f pipeline.Figures
-	p := parser{nodes: pipeline.Names{What: "node"}, tasks: pipeline.Names{What: "task"}, index: map[string]int32{}, cluster: new(abi.Cluster)}
+	p := parser{nodes: pipeline.Names{What: "node"}, tasks: pipeline.Names{What: "task"}, cluster: new(abi.Cluster)}
 	p.r = &abi.ScheduleRequest{MoveSeconds: f.Read("move_seconds", in.MoveSeconds, maxSeconds), LatencySeconds: f.Read("latency_seconds", in.LatencySeconds, maxSeconds)}
 	err := f.Err
 	for _, n := range in.Nodes {
@@ -67,7 +67,6 @@ func parseCluster(in *engine.Cluster) (*sample, error) {
 
 type parser struct {
 	nodes, tasks pipeline.Names
-	index        map[string]int32 // of the nodes
 	cluster      *abi.Cluster
 	r            *abi.ScheduleRequest
 }
@@ -100,7 +99,7 @@ func (p *parser) addNode(n *engine.Node) error {
 	r.UsedCpu, r.UsedMemoryMb = append(r.UsedCpu, f.Read("used_cpu", n.UsedCpu, maxCores)), append(r.UsedMemoryMb, f.Read("used_memory_mb", n.UsedMemoryMb, maxAmount))
 	forecast("forecast_cpu", &r.ForecastCpu, n.ForecastCpu, maxCores)
 	forecast("forecast_memory_mb", &r.ForecastMemoryMb, n.ForecastMemoryMb, maxAmount)
-	p.index[n.Name], p.cluster.Nodes = int32(len(p.cluster.Nodes)), append(p.cluster.Nodes, node)
+	p.cluster.Nodes = append(p.cluster.Nodes, node)
 	if f.Err != nil {
 		return fmt.Errorf("node %q: %w", n.Name, f.Err)
 	}
@@ -111,10 +110,7 @@ func (p *parser) addTask(t *engine.Task) error {
 	if err := p.tasks.Add(t.GetName()); err != nil {
 		return err
 	}
-	node, alive := p.index[t.Node]
-	if !alive {
-		node = noNode
-	}
+	node := int32(p.nodes.Index(t.Node)) // noNode if it is lost
 	var f pipeline.Figures
 	if !pipeline.IsName(t.Operator) {
 		f.Err = badinput.Errorf("an operator's name has at most %d bytes, and no control characters", pipeline.MaxNameBytes)
@@ -158,15 +154,18 @@ func (p *parser) addUp() {
 	}
 }
 
-// sameNodes reports whether each task that both samples have is on a node of the same name.
-func (s *sample) sameNodes(before *sample) bool {
+// movedSince reports whether a task that ran in an earlier sample, or nil, is on another node.
+func (s *sample) movedSince(before *sample) bool {
+	if before == nil || before == s {
+		return false
+	}
 	was := before.assignment(before.request.Nodes)
 	for task, node := range s.assignment(s.request.Nodes) {
 		if earlier, ran := was[task]; ran && earlier != node {
-			return false
+			return true
 		}
 	}
-	return true
+	return false
 }
 
 // assignment leaves out the tasks that have no node.

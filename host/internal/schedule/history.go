@@ -18,13 +18,19 @@ type History struct {
 	mu    sync.Mutex
 	nodes map[string]*node
 	// placed is where each task was last seen.
-	placed                    map[string]string
+	placed                    map[string]placed
 	reports, loaded, revision uint64
+}
+
+type placed struct {
+	Node  string
+	Needs amount
 }
 
 type node struct {
 	*outlook.Outlook
 	capacity amount // the series are shares of it
+	used     amount // at the last report, in those shares
 	seen     uint64 // the last report that had it
 }
 
@@ -48,43 +54,61 @@ func (h *History) observe(now time.Duration, s *sample) {
 	c, r := s.shape.Schedule, s.request
 	l := newLayout(c, r, r.Nodes)
 	h.reports, h.revision = h.reports+1, h.revision+1
-	before, changed := h.hadTasksStayed(l)
+	gains := h.gains(l)
 	for i, named := range c.Nodes {
 		n, capacity := h.nodes[named.Name], unitsOf(l.capacity(int32(i)))
 		if n == nil {
 			n = &node{Outlook: outlook.New(h.options), capacity: capacity}
 			h.nodes[named.Name] = n
 		}
-		// A move is no trend. The past is restated as if today's tasks had always been there.
-		if changed[named.Name] || capacity != n.capacity {
-			factors := amount{n.capacity[0] / capacity[0], n.capacity[1] / capacity[1]}
-			for k, was := range before[named.Name] {
-				if changed[named.Name] && was != l.loads[i][k] {
-					factors[k] *= l.loads[i][k] / was
-				}
-			}
-			n.Restate(factors[:]...)
-		}
-		n.capacity, n.seen = capacity, h.reports
-		n.Observe(now, r.UsedCpu[i]/capacity[0], r.UsedMemoryMb[i]/capacity[1])
+		n.restate(gains[named.Name], capacity)
+		n.used, n.seen = amount{r.UsedCpu[i] / capacity[0], r.UsedMemoryMb[i] / capacity[1]}, h.reports
+		n.Observe(now, n.used[:]...)
 	}
-	h.placed = s.assignment(r.Nodes)
+	h.placed = make(map[string]placed, len(c.Tasks))
+	for task, t := range c.Tasks {
+		h.placed[t.Name] = placed{nameOf(c, l.nodes[task]), l.needs(task)}
+	}
 	h.forgetLost()
 }
 
-// hadTasksStayed returns each node's load had no task moved, and the nodes whose tasks
-// have changed.
-func (h *History) hadTasksStayed(l *layout) (loads map[string]amount, changed map[string]bool) {
-	loads, changed = map[string]amount{}, map[string]bool{}
-	for task, t := range l.cluster.Tasks {
-		was, is := h.placed[t.Name], nameOf(l.cluster, l.nodes[task])
-		if was != is && h.placed != nil {
-			changed[was], changed[is] = true, true
-		}
-		load, needs := loads[was], l.needs(task)
-		loads[was] = amount{load[0] + needs[0], load[1] + needs[1]}
+// gains returns, by node, the needs of the tasks that have come since the last report, less
+// those of the tasks that have gone.
+func (h *History) gains(l *layout) map[string]amount {
+	gains, stayed := map[string]amount{}, map[string]bool{}
+	add := func(node string, needs amount, sign float64) {
+		gains[node] = amount{gains[node][0] + sign*needs[0], gains[node][1] + sign*needs[1]}
 	}
-	return loads, changed
+	for task, t := range l.cluster.Tasks {
+		if node := nameOf(l.cluster, l.nodes[task]); h.placed[t.Name].Node == node {
+			stayed[t.Name] = true
+		} else if h.placed != nil {
+			add(node, l.needs(task), +1)
+		}
+	}
+	for _, name := range slices.Sorted(maps.Keys(h.placed)) { // so that sums repeat
+		if was := h.placed[name]; !stayed[name] {
+			add(was.Node, was.Needs, -1)
+		}
+	}
+	return gains
+}
+
+// restate makes the past as if today's tasks had always been there, for a move is no trend.
+// Its swings are scaled too, but at most doubled, since those of an idle node are noise.
+func (n *node) restate(gain, capacity amount) {
+	for k := range gain {
+		if gain[k] == 0 && capacity[k] == n.capacity[k] {
+			continue
+		}
+		was, factor := n.used[k]*n.capacity[k], 1.0
+		if was > 0 {
+			factor = min(max(0, was+gain[k])/was, 2)
+			gain[k] = max(0, was+gain[k]) - factor*was
+		}
+		n.Restate(k, factor*n.capacity[k]/capacity[k], gain[k]/capacity[k])
+	}
+	n.capacity = capacity
 }
 
 // forgetLost keeps the nodes that were seen last, since a lost one often comes back.
@@ -104,6 +128,7 @@ func (h *History) forecast(s *sample) (cpu, memory []float64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	r := s.request
+	gains := h.gains(newLayout(s.shape.Schedule, r, r.Nodes))
 	filled := [...][]float64{slices.Clone(r.ForecastCpu), slices.Clone(r.ForecastMemoryMb)}
 	for i, named := range s.shape.Schedule.Nodes {
 		for k, used := range (amount{r.UsedCpu[i], r.UsedMemoryMb[i]}) {
@@ -116,7 +141,7 @@ func (h *History) forecast(s *sample) (cpu, memory []float64) {
 				switch x := &filled[k][i*steps+step]; {
 				case !math.IsNaN(*x):
 				case shares != nil:
-					*x = shares[step] * n.capacity[k]
+					*x = max(0, shares[step]*n.capacity[k]+gains[named.Name][k])
 				default:
 					*x = used
 				}

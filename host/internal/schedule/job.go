@@ -28,6 +28,7 @@ type Job struct {
 
 	mu       sync.Mutex
 	latest   *sample // reported, or nil
+	seen     *sample // reported or asked about, or nil
 	reported pipeline.Key
 	pace     rollout.Pace
 	decided  *decision // the latest, or nil
@@ -57,8 +58,9 @@ func (j *Job) Report(cluster *engine.Cluster, batch uint64, now time.Duration) (
 	if j.latest != nil && key == j.reported {
 		return true, nil
 	}
-	j.pace.Observe(now, j.latest != nil && !s.sameNodes(j.latest))
-	j.latest, j.reported = s, key
+	now = j.pace.Forward(now)
+	j.pace.Observe(s.movedSince(j.seen))
+	j.latest, j.seen, j.reported = s, s, key
 	j.history.observe(now, s)
 
 	o := pipeline.Outcome{Batch: batch, Time: now, ChosenBy: supervise.Engine, LatencySeconds: s.request.LatencySeconds, Bytes: s.request.SizeVT()}
@@ -80,12 +82,12 @@ func (j *Job) Decide(cluster *engine.Cluster, q pipeline.Question) (_ *engine.De
 	j.deciding.Lock()
 	defer j.deciding.Unlock()
 	j.mu.Lock()
-	d, last, pace := &decision{key: pipeline.KeyOf(q.Batch, cluster), after: j.latest}, j.decided, j.pace
+	d, last := &decision{key: pipeline.KeyOf(q.Batch, cluster), after: j.latest}, j.decided
 	j.mu.Unlock()
-	if last != nil && last.key == d.key && last.after == d.after {
+	s, terms := d.after, j.terms()
+	if last != nil && last.key == d.key && last.after == d.after && last.response.Observing != terms.Acting {
 		return proto.CloneOf(last.response), nil
 	}
-	s, terms := d.after, j.terms()
 	if s == nil || len(cluster.Nodes)+len(cluster.Tasks)+len(cluster.Traffic) > 0 {
 		if s, err = parseCluster(cluster); err != nil {
 			return nil, err
@@ -94,9 +96,18 @@ func (j *Job) Decide(cluster *engine.Cluster, q pipeline.Question) (_ *engine.De
 	if len(cluster.Held) > pipeline.MaxNameBytes {
 		return nil, badinput.Errorf("held has %d bytes; the limit is %d", len(cluster.Held), pipeline.MaxNameBytes)
 	}
-	c, r, held := s.shape.Schedule, new(*s.request), pace.Held(q.Time, terms, cluster.Held)
+	j.mu.Lock()
+	if q.Time = j.pace.Forward(q.Time); s != d.after {
+		if s.movedSince(j.seen) {
+			j.pace.Observe(true)
+		}
+		j.seen = s
+	}
+	pace := j.pace
+	j.mu.Unlock()
+	c, r, held := s.shape.Schedule, new(*s.request), pace.Held(terms, cluster.Held)
 	r.ForecastCpu, r.ForecastMemoryMb = j.history.forecast(s)
-	r.ForecastStepSeconds, r.StableSeconds, r.MaxMoves = j.history.options.Step.Seconds(), pace.StableFor(q.Time).Seconds(), uint32(len(c.Tasks))
+	r.ForecastStepSeconds, r.StableSeconds, r.MaxMoves = j.history.options.Step.Seconds(), pace.StableFor().Seconds(), uint32(len(c.Tasks))
 	if terms.MaxMoves > 0 && terms.Acting {
 		r.MaxMoves = uint32(min(terms.MaxMoves, len(c.Tasks)))
 	}

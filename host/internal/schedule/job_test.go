@@ -102,6 +102,8 @@ func TestAnObservedClusterGetsOnlyAdvice(t *testing.T) {
 
 func TestMovesAreLimitedAndCoolDownButNewTasksArePlaced(t *testing.T) {
 	j := deploy(t, host.Deployment{Terms: host.Terms{Mode: "act", MaxMoves: 2, CoolDown: "2m"}})
+	j.follow("host aaa")
+	j.now += 60
 	j.follow("host bba")
 	j.cluster.Tasks = append(j.cluster.Tasks, &engine.Task{Name: "new"})
 	j.follow("host bbab")
@@ -150,6 +152,35 @@ func TestAMoveIsNotTakenForATrend(t *testing.T) {
 	j.rise(2)
 	expectTrend(t, 0, 1)
 	expectTrend(t, 1, 2)
+}
+
+func TestAForecastFollowsTasksThatComeAndGo(t *testing.T) {
+	c := config
+	c.Simulate = true
+	h, err := host.New(c)
+	j := attach(t, h, err)
+	expect := func(want float64) {
+		t.Helper()
+		if got := asked.Nodes[0].Forecast[4].CPU; math.Abs(got-want) > 0.05 {
+			t.Errorf("forecast %v cores, want %v", got, want)
+		}
+	}
+	a := j.cluster.Nodes[0]
+	j.cluster.Tasks[0].Cpu, a.UsedCpu = new(3.0), new(3.5)
+	for range 80 {
+		j.step()
+	}
+	expect(3.5)
+	j.cluster.Tasks, a.UsedCpu = j.cluster.Tasks[1:], new(0.5)
+	if _, err := h.Decide(t.Context(), &engine.DecideRequest{Job: j.id, TimeSeconds: &j.now, Hook: &engine.DecideRequest_Schedule{Schedule: j.cluster}}); err != nil {
+		t.Fatal(err)
+	}
+	expect(0.5)
+	j.step()
+	expect(0.5)
+	j.cluster.Tasks, a.UsedCpu = append(j.cluster.Tasks, &engine.Task{Name: "new", Node: "a", Cpu: new(2.0)}), new(2.5)
+	j.step()
+	expect(2.5)
 }
 
 func TestHistoryOutlastsARestart(t *testing.T) {

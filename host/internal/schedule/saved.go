@@ -18,7 +18,7 @@ type savedHistory struct {
 	Reports uint64
 	Step    time.Duration
 	Nodes   map[string]savedNode
-	Placed  map[string]string
+	Placed  map[string]placed
 }
 
 type savedNode struct {

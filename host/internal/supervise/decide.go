@@ -54,7 +54,7 @@ func illegal(op abi.Op, err error) *plugins.Fault {
 func (g *Guest) converse(op abi.Op, request *abi.Request, oracle Oracle) (*abi.Reply, error) {
 	start, deadline := time.Now(), g.Policy.limits.deadline
 	overrun := &plugins.Fault{Kind: plugins.Overrun}
-	for round, left := 0, deadline; left > 0; round++ {
+	for round, left := 0, deadline; round == 0 || left > 0; round++ {
 		reply, err := g.expect(op, request, left)
 		if err != nil && left < deadline && AsFault(err).Kind == plugins.Overrun {
 			overrun.Stack = AsFault(err).Stack
