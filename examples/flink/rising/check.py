@@ -1,6 +1,7 @@
 """The short form: of two jobs under one rising rate, the one that may act is rescaled in time."""
 
 import time
+from typing import Any
 
 from harness.children import Children
 from harness.errors import ExampleError, run_main
@@ -25,12 +26,21 @@ def main() -> None:
         phost = server.start(children, cluster, forecast_step=1)
         jobs = [Job(cluster, "wordcount", f"wordcount-{mode}") for mode in ("acting", "observed")]
         acting, observed = jobs
+
+        def offer(*points: tuple[float, float]) -> None:
+            start = time.time() + 1
+            for job in jobs:
+                job.feed.plan(start, [(seconds, share * TASK_RATE) for seconds, share in points])
+
+        def scaling(job: Job) -> Any:
+            return server.scalings(phost).get(job.name, {})
+
+        offer((0, 0.5))
         watch(jobs, lambda: all(job.runs for job in jobs), "the jobs to start")
         requirements = observed.requirements()
-
-        start = time.time() + 1
-        for job in jobs:
-            job.feed.plan(start, [(0, 0.5 * TASK_RATE), (140, 1.5 * TASK_RATE)])
+        # However long that takes on this machine, the rate rises only afterwards.
+        watch(jobs, lambda: "capacity" in scaling(acting), "phost to learn", seconds=400)
+        offer((80, 1.5))
         watch(jobs, lambda: bool(acting.rescales()), "a rescale")
         old, new = acting.rescales()[0]
         backlog = acting.before(new.unix_s).backlog_seconds
@@ -41,9 +51,7 @@ def main() -> None:
         )
 
         # The twin shows what would have happened without it.
-        start = time.time() + 1
-        for job in jobs:
-            job.feed.plan(start, [(0, 1.5 * TASK_RATE)])
+        offer((0, 1.4))
 
         def backlog_now(job: Job) -> float:
             return job.before(time.time()).backlog_seconds
@@ -56,8 +64,7 @@ def main() -> None:
         print(f"ok: {observed.name} alone fell behind", flush=True)
 
         def advised() -> bool:
-            advice = server.scalings(phost).get(observed.name, {}).get("advice", {})
-            return bool(advice.get("split", 0) > 1)
+            return bool(scaling(observed).get("advice", {}).get("split", 0) > 1)
 
         watch(jobs, advised, f"advice to scale {observed.name} up")
         expect(

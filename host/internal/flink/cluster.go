@@ -156,9 +156,12 @@ func (c *cluster) pollJobs(ctx context.Context) {
 			defer func() { <-turns }()
 			limited, cancel := context.WithTimeout(ctx, jobTime)
 			defer cancel()
-			if err := j.poll(limited); ctx.Err() == nil {
+			// A first failure is most often the whole cluster's, or the job's end, as the next survey shows.
+			err := j.poll(limited)
+			if ctx.Err() == nil && (err == nil || j.failing) {
 				j.trouble.note(j.log, c.now(), "follow the Flink job "+j.name, err)
 			}
+			j.failing = err != nil
 		})
 	}
 	polling.Wait()

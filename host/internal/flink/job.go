@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 	"time"
 
 	"github.com/dustin/go-humanize"
@@ -30,6 +31,7 @@ type job struct {
 	present  bool
 	// Of reading it, and of rescaling it.
 	trouble, refusals trouble
+	failing           bool
 
 	attachment string // or empty
 	attached   time.Time
@@ -182,7 +184,8 @@ func (j *job) advise(g *graph, answer *engine.DecideResponse, held string) {
 		return
 	}
 	key := advice
-	if !answer.Observing && advice != "" {
+	// The host's cool-down comes before the adapter's own reason.
+	if advice != "" && strings.Contains(answer.Reason, held) {
 		key += held
 	}
 	if scaling.SafeRate != nil {
@@ -199,7 +202,15 @@ func (j *job) advise(g *graph, answer *engine.DecideResponse, held string) {
 		advice = "leave it as it is"
 	}
 	j.advice, j.advisedAt = key, now
-	j.log.Info(fmt.Sprintf("advice for %s: %s (%s)", j.name, advice, answer.Reason), "event", "advice")
+	j.log.Info(fmt.Sprintf("advice for %s: %s%s", j.name, advice, aside(answer.Reason)), "event", "advice")
+}
+
+// aside is empty for a policy that gives no reason.
+func aside(reason string) string {
+	if reason == "" {
+		return ""
+	}
+	return " (" + reason + ")"
 }
 
 func planOf(parallelism map[string]uint32) plan {

@@ -97,7 +97,7 @@ func (j *job) rescale(ctx context.Context, g *graph, want plan, reason string) {
 	g.tie(want, func(a, b int) int { return max(a, b) })
 	want = j.cluster.claim(g, want)
 	if changes := want.changesFrom(g.running()); changes != "" && j.put(ctx, j.scaler.begin(g, want, j.cluster.now())) {
-		j.log.Info(fmt.Sprintf("rescaling %s: %s (%s)", j.name, changes, reason), "event", "rescale")
+		j.log.Info(fmt.Sprintf("rescaling %s: %s%s", j.name, changes, aside(reason)), "event", "rescale")
 	}
 }
 
