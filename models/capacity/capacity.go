@@ -6,6 +6,7 @@
 package capacity
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -52,6 +53,9 @@ type Model struct {
 	sweeps []sweep
 	law    Law
 	rated  bool // some sample has a rate
+	// At one load, latency goes as the law's rate to the power of -pooling: from 0 where each
+	// worker has a queue, to 1 where all serve one queue as if they were one worker.
+	pooling float64
 
 	// Samples that kept up teach latency, and the others throughput and a latency of their
 	// own. A forest with no samples is nil.
@@ -73,20 +77,17 @@ func Fit(ctx context.Context, samples []Sample) (*Model, error) {
 		samples[i].LatencySeconds, m.rated = max(s.LatencySeconds, leastLatencySeconds), m.rated || s.Rate > 0
 	}
 	m.sweeps = sweepsOf(samples)
-	points := ceilings(m.sweeps)
-	if len(points) < 2 {
-		points = knees(m.sweeps)
-	}
-	m.law = FitLaw(points)
+	m.law = lawOf(m.sweeps)
 
 	var keptUp, saturated []Sample
 	for _, w := range m.sweeps {
 		keptUp, saturated = append(keptUp, w.keptUp...), append(saturated, w.saturated...)
 	}
 	m.loads, m.overloads = m.loadsOf(keptUp), m.loadsOf(saturated)
+	m.pooling = m.poolingOf(keptUp)
 	logLatency := func(s Sample) float64 { return math.Log(s.LatencySeconds) }
 	var errs [3]error
-	m.latency, errs[0] = m.grow(ctx, keptUp, logLatency)
+	m.latency, errs[0] = m.grow(ctx, keptUp, func(s Sample) float64 { return logLatency(s) + m.relief(s.Parallelism) })
 	m.overloadLatency, errs[1] = m.grow(ctx, saturated, logLatency)
 	m.throughput, errs[2] = m.grow(ctx, saturated, func(s Sample) float64 { return s.Throughput / m.law.At(s.Parallelism) })
 	for _, err := range errs {
@@ -95,6 +96,29 @@ func Fit(ctx context.Context, samples []Sample) (*Model, error) {
 		}
 	}
 	return m, nil
+}
+
+// poolingOf compares samples that are next to each other in load, and differ in parallelism.
+func (m *Model) poolingOf(keptUp []Sample) float64 {
+	load := func(s Sample) float64 { return s.Rate / m.law.At(s.Parallelism) }
+	byLoad := slices.Clone(keptUp)
+	slices.SortStableFunc(byLoad, func(a, b Sample) int { return cmp.Compare(load(a), load(b)) })
+	var powers []float64
+	for i := 1; i < len(byLoad); i++ {
+		a, b := byLoad[i-1], byLoad[i]
+		if growth := math.Log(m.law.At(b.Parallelism) / m.law.At(a.Parallelism)); math.Abs(growth) > 0.1 {
+			powers = append(powers, math.Log(a.LatencySeconds/b.LatencySeconds)/growth)
+		}
+	}
+	if powers == nil {
+		return 0
+	}
+	return min(max(quantile(powers, 0.5), 0), 1)
+}
+
+// relief is what pooling takes off the logarithm of latency.
+func (m *Model) relief(parallelism int) float64 {
+	return m.pooling * math.Log(m.law.At(parallelism))
 }
 
 func (m *Model) loadsOf(samples []Sample) []float64 {
@@ -107,11 +131,11 @@ func (m *Model) loadsOf(samples []Sample) []float64 {
 }
 
 // thin keeps the ends of x, and at most maxLoads values in all.
-func thin(x []float64) []float64 {
+func thin[T any](x []T) []T {
 	if len(x) <= maxLoads {
 		return x
 	}
-	kept := make([]float64, maxLoads)
+	kept := make([]T, maxLoads)
 	for i := range kept {
 		kept[i] = x[i*(len(x)-1)/(maxLoads-1)]
 	}

@@ -16,19 +16,20 @@ const (
 
 // MaxRate returns the highest rate at which so many workers, from 1 up, keep up and keep the
 // limit, which may be infinite. It is 0 if no rate measured does, and the highest load
-// measured if all do.
+// measured if all do. A tighter limit never gives more, and a parallelism with no samples gets
+// a rate between those of the nearest lower and higher ones that have some.
 //
 // It is extrapolated unless rates on both sides of it were measured at that parallelism, or,
 // for one that has no samples, at a lower and a higher one.
 func (m *Model) MaxRate(parallelism int, maxLatencySeconds float64) (rate float64, extrapolated bool) {
 	limit := min(maxLatencySeconds*(1+1e-9), math.MaxFloat64) // logarithms round
-	c := m.curve(parallelism)
+	c := m.curve(parallelism).rising()
 	rate, crossed := c.crossing(limit)
 	if math.IsInf(maxLatencySeconds, 1) {
 		rate = c[len(c)-1].rate
 	}
 	good := func(s Sample) bool { return s.LatencySeconds <= limit }
-	return rate, !crossed || !m.covered(parallelism, func(w sweep) bool {
+	return rate, !crossed || rate == 0 || !m.covered(parallelism, func(w sweep) bool {
 		end := endOfBestRun(len(w.keptUp), func(i int) bool { return good(w.keptUp[i]) })
 		return end > 0 && end < len(w.keptUp)+len(w.saturated)
 	})
@@ -87,18 +88,30 @@ func (m *Model) covered(parallelism int, by func(sweep) bool) bool {
 	return slices.ContainsFunc(m.sweeps[:i], by) && slices.ContainsFunc(m.sweeps[i:], by)
 }
 
-// curve asks the trees for latency at the loads measured: the parallelism's own, and where
-// those are few, the others'. It is never empty.
+// curve is never empty.
 func (m *Model) curve(parallelism int) curve {
-	var w sweep
-	if i, found := m.find(parallelism); found {
-		w = m.sweeps[i]
+	i, found := m.find(parallelism)
+	switch {
+	case found:
+		return m.measured(m.sweeps[i])
+	case i == 0 || i == len(m.sweeps):
+		return m.beyond(parallelism)
 	}
+	return m.between(parallelism, m.sweeps[i-1], m.sweeps[i])
+}
+
+// measured asks the trees for latency at the loads measured: the sweep's own, and where
+// those are few, the others'.
+func (m *Model) measured(w sweep) curve {
+	parallelism := w.parallelism
 	var rates []float64
 	for _, s := range w.keptUp {
 		rates = append(rates, s.Rate)
 	}
 	own := m.knots(parallelism, thin(slices.Compact(rates)))
+	if len(own) >= 3 {
+		own = own.filled(w.saturation)
+	}
 	ceiling := m.ceiling(parallelism, w)
 
 	c := slices.Clone(own)
@@ -143,7 +156,7 @@ func (m *Model) ratesAt(parallelism int, loads []float64) []float64 {
 func (m *Model) knots(parallelism int, rates []float64) (c curve) {
 	if len(rates) > 0 {
 		for i, logarithm := range m.ask(m.latency, parallelism, rates...) {
-			c = append(c, knot{rates[i], math.Exp(logarithm)})
+			c = append(c, knot{rates[i], math.Exp(logarithm - m.relief(parallelism))})
 		}
 	}
 	return c
@@ -155,7 +168,7 @@ func (m *Model) ceiling(parallelism int, own sweep) (rate float64) {
 	case m.throughput == nil:
 		return math.Inf(1)
 	case len(own.saturated) > 0:
-		rate = min(ceilings([]sweep{own})[0].Rate, own.saturated[0].Rate)
+		rate = min(own.saturation, own.saturated[0].Rate)
 	default:
 		rate = quantile(m.ask(m.throughput, parallelism, m.ratesAt(parallelism, m.overloads)...), 0.5) * m.law.At(parallelism)
 	}

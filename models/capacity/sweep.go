@@ -11,6 +11,8 @@ import (
 type sweep struct {
 	parallelism       int
 	keptUp, saturated []Sample
+	// saturation is the rate that saturates it, measured or foreseen, or 0 if that does not show.
+	saturation float64
 }
 
 func sweepsOf(samples []Sample) (sweeps []sweep) {
@@ -30,7 +32,13 @@ func sweepsOf(samples []Sample) (sweeps []sweep) {
 		}
 		own := samples[:n]
 		knee := endOfBestRun(n, func(i int) bool { return own[i].Throughput >= short*own[i].Rate })
-		sweeps, samples = append(sweeps, sweep{own[0].Parallelism, own[:knee], own[knee:]}), samples[n:]
+		w := sweep{parallelism: own[0].Parallelism, keptUp: own[:knee], saturated: own[knee:]}
+		if knee < n {
+			w.saturation = w.ceiling()
+		} else if rate, found := pole(own); found {
+			w.saturation = rate
+		}
+		sweeps, samples = append(sweeps, w), samples[n:]
 	}
 	return sweeps
 }
@@ -79,49 +87,13 @@ func endOfBestRun(n int, good func(i int) bool) (end int) {
 	return end
 }
 
-// ceilings returns the throughput at each parallelism that was saturated.
-func ceilings(sweeps []sweep) (points []Point) {
-	for _, w := range sweeps {
-		var throughputs []float64
-		for _, s := range w.saturated {
-			throughputs = append(throughputs, s.Throughput)
-		}
-		if throughputs != nil {
-			points = append(points, Point{w.parallelism, quantile(throughputs, 0.5)})
-		}
+// ceiling returns the throughput of the saturated samples, of which there are some.
+func (w sweep) ceiling() float64 {
+	throughputs := make([]float64, len(w.saturated))
+	for i, s := range w.saturated {
+		throughputs[i] = s.Throughput
 	}
-	return points
-}
-
-// knees returns the rates at which the parallelisms reach one and the same latency: midway,
-// in logarithms, between that of a light load and the highest that they commonly reach.
-func knees(sweeps []sweep) (points []Point) {
-	var all, peaks []float64
-	curves := make([]curve, len(sweeps))
-	for i, w := range sweeps {
-		for _, s := range w.keptUp {
-			all, curves[i] = append(all, s.LatencySeconds), append(curves[i], knot{s.Rate, s.LatencySeconds})
-		}
-	}
-	if all == nil {
-		return nil
-	}
-	light := quantile(all, 0.1)
-	for _, c := range curves {
-		if n := len(c); n > 0 && c[n-1].latency > 2*light {
-			peaks = append(peaks, c[n-1].latency)
-		}
-	}
-	if peaks == nil {
-		return nil
-	}
-	level := math.Sqrt(light * quantile(peaks, 0.5))
-	for i, c := range curves {
-		if rate, crossed := c.crossing(level); crossed {
-			points = append(points, Point{sweeps[i].parallelism, rate})
-		}
-	}
-	return points
+	return quantile(throughputs, 0.5)
 }
 
 // quantile sorts x, which is not empty.
