@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"io"
@@ -26,7 +27,7 @@ type ModelConfig struct {
 	Target, Hook        string
 	Ignore, Categorical []string
 	Map                 map[string]string
-	// Learner's Threads may be 0, for all cores.
+	// Learner's Threads may be 0, for all cores, and its MinLeafRows 0, to suit the table.
 	Learner models.Options
 
 	// Kinds are those to compare, or else empty for all.
@@ -83,10 +84,11 @@ func TrainModel(ctx context.Context, c ModelConfig) (*TrainedModel, error) {
 	if err != nil {
 		return nil, err
 	}
-	trees, err := models.Train(ctx, set.Dataset, options)
+	trees, err := models.Train(ctx, set.Dataset, forRows(options, data.Rows))
 	if err != nil {
 		return nil, learnerError(ctx, err)
 	}
+	c.warnIfConstant(trees)
 	m := modelfile.New(trees, set.Target, set.Columns)
 	content, err := m.MarshalBinary()
 	if err != nil {
@@ -198,6 +200,25 @@ func (c ModelConfig) learner(kind models.Kind) (models.Options, error) {
 		o.Threads = runtime.GOMAXPROCS(0)
 	}
 	return o, nil
+}
+
+// forRows lowers gbt's default of 20 rows in a leaf, with which a small table has few splits or none.
+func forRows(o models.Options, rows int) models.Options {
+	if o.MinLeafRows == 0 && cmp.Or(o.Kind, models.GBT) == models.GBT {
+		o.MinLeafRows = min(max(rows/20, 1), 20)
+	}
+	return o
+}
+
+func (c ModelConfig) warnIfConstant(trees *models.Ensemble) {
+	if modelfile.New(trees, "", nil).Size().Splits > 0 {
+		return
+	}
+	cause := "the target may not vary with any column"
+	if c.Learner.MinLeafRows > 1 {
+		cause = "lower --min-leaf-rows, or give more rows"
+	}
+	c.warn(c.Data, []string{fmt.Sprintf("%s found no split, so it predicts one number for every row; %s", trees.Kind(), cause)})
 }
 
 // learnerError marks an error from package models, which is about the data or the

@@ -75,7 +75,7 @@ func EvalModels(ctx context.Context, c ModelConfig) (*Evaluation, error) {
 		return nil, badinput.Errorf("%s: %w", textfile.Name(c.Data), err)
 	}
 	for _, o := range learners {
-		score, err := scoreLearner(ctx, set, o, folds)
+		score, err := c.scoreLearner(ctx, set, forRows(o, data.Rows), folds)
 		if err != nil {
 			return nil, learnerError(ctx, fmt.Errorf("%s: %w", cmp.Or(o.Kind, models.GBT), err))
 		}
@@ -95,7 +95,7 @@ func (e *Evaluation) cut(set *dataset.Set, c ModelConfig) (folds []models.Fold, 
 	return models.TimeOrdered(e.Rows, c.Folds)
 }
 
-func scoreLearner(ctx context.Context, set *dataset.Set, o models.Options, folds []models.Fold) (s LearnerScore, err error) {
+func (c ModelConfig) scoreLearner(ctx context.Context, set *dataset.Set, o models.Options, folds []models.Fold) (s LearnerScore, err error) {
 	m, err := models.Validate(ctx, set.Dataset, o, folds)
 	if err != nil {
 		return s, err
@@ -105,6 +105,7 @@ func scoreLearner(ctx context.Context, set *dataset.Set, o models.Options, folds
 	if err != nil {
 		return s, err
 	}
+	c.warnIfConstant(model)
 	held := set.Select(last.Test)
 	permutation, err := model.PermutationImportance(ctx, held, o.Seed)
 	if err != nil {

@@ -33,7 +33,7 @@ type Options struct {
 	table.Options
 	Target              string
 	Ignore, Categorical []string
-	// Hook picks the outcomes of a record.
+	// Hook picks the outcomes of a record. If it is empty, the first hook that has samples does.
 	Hook string
 }
 

@@ -9,6 +9,7 @@ import (
 	"math"
 	"os"
 	"slices"
+	"strings"
 
 	"github.com/phost-project/phost/host/internal/record"
 	"github.com/phost-project/phost/internal/badinput"
@@ -25,8 +26,6 @@ type sampler struct {
 
 var samplers = map[string]sampler{"place": placeSampler, "scale": scaleSampler}
 
-const defaultHook = "place"
-
 func isRecord(path string) bool {
 	const magic = "SQLite format 3\x00"
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.Mode().IsRegular() {
@@ -42,13 +41,19 @@ func isRecord(path string) bool {
 }
 
 func readRecord(ctx context.Context, s *Set, path string, o Options) (target *column, features []*column, err error) {
-	hook := cmp.Or(o.Hook, defaultHook)
-	from, known := samplers[hook]
-	if !known {
-		return nil, nil, strict.Unknown("hook", hook, slices.Collect(maps.Keys(samplers)))
+	hooks := slices.Sorted(maps.Keys(samplers))
+	if o.Hook != "" {
+		if !slices.Contains(hooks, o.Hook) {
+			return nil, nil, strict.Unknown("hook", o.Hook, hooks)
+		}
+		hooks = []string{o.Hook}
 	}
 	if len(o.Map) > 0 || len(o.Categorical) > 0 {
 		return nil, nil, badinput.Errorf("--map and --categorical are for tables, and %s is a record", path)
+	}
+	from, columns, err := firstWithSamples(ctx, s, path, hooks)
+	if err != nil {
+		return nil, nil, err
 	}
 	o.Target = cmp.Or(o.Target, from.numbers[len(from.numbers)-1])
 	if !slices.Contains(from.numbers, o.Target) {
@@ -60,10 +65,6 @@ func readRecord(ctx context.Context, s *Set, path string, o Options) (target *co
 			return nil, nil, strict.Unknown("column", name, names)
 		}
 	}
-	columns, err := from.read(ctx, s, path, hook)
-	if err != nil {
-		return nil, nil, err
-	}
 	for i, c := range columns {
 		if c.name = names[i]; c.name == o.Target {
 			target = c
@@ -71,10 +72,16 @@ func readRecord(ctx context.Context, s *Set, path string, o Options) (target *co
 			features = append(features, c)
 		}
 	}
-	if len(target.values) == 0 {
-		return nil, nil, badinput.Errorf("%s: no outcome of the %s hook gives a sample", path, hook)
-	}
 	return target, features, nil
+}
+
+func firstWithSamples(ctx context.Context, s *Set, path string, hooks []string) (sampler, []*column, error) {
+	for _, hook := range hooks {
+		if columns, err := samplers[hook].read(ctx, s, path, hook); err != nil || len(columns[0].values) > 0 {
+			return samplers[hook], columns, err
+		}
+	}
+	return sampler{}, nil, badinput.Errorf("%s: no outcome of the %s hook gives a sample", path, strings.Join(hooks, " or "))
 }
 
 func (from sampler) read(ctx context.Context, s *Set, path, hook string) (columns []*column, err error) {
