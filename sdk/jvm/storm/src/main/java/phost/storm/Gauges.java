@@ -83,8 +83,8 @@ final class Gauges {
         latency = latency.plus(counts.get(task).drainLatency());
       }
       double before = threadSeconds[i];
-      threadSeconds[i] =
-          seconds(THREADS.isThreadCpuTimeSupported() ? THREADS.getThreadCpuTime(runner.thread) : -1);
+      boolean timed = THREADS.isThreadCpuTimeSupported();
+      threadSeconds[i] = seconds(timed ? THREADS.getThreadCpuTime(runner.thread) : -1);
       double cpu = (threadSeconds[i] - before) / seconds;
       parts.add(new Reading.Part(runner.first, runner.last, cpu, sent));
     }

@@ -81,8 +81,8 @@ final class Layout {
   }
 
   /**
-   * Returns the supervisors that can start a worker, by id. Workers can outlive a supervisor, or run
-   * on a blacklisted one, and are left alone there.
+   * Returns the supervisors that can start a worker, by id. Workers can outlive a supervisor, or
+   * run on a blacklisted one, and are left alone there.
    */
   Map<String, SupervisorDetails> nodes() {
     return Collections.unmodifiableMap(nodes);

@@ -175,8 +175,8 @@ final class Survey {
   }
 
   /**
-   * The JVM cannot say whose the heap is, so it is shared equally. Sending, receiving and collecting
-   * garbage follow the executors wherever they go, so each bears that CPU in proportion to its own.
+   * The JVM cannot say whose the heap is, so it is shared equally. Sending, receiving and
+   * collecting garbage follow the executors, so each bears that CPU in proportion to its own.
    */
   private static Figures share(Post post, Executor executor) {
     Reading reading = post.reading();

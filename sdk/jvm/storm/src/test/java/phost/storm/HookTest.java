@@ -23,6 +23,7 @@ import org.apache.storm.cluster.ClusterStateContext;
 import org.apache.storm.cluster.ClusterUtils;
 import org.apache.storm.cluster.DaemonType;
 import org.apache.storm.cluster.IStormClusterState;
+import org.apache.storm.executor.SlowExecutor;
 import org.apache.storm.hooks.info.EmitInfo;
 import org.apache.storm.hooks.info.SpoutAckInfo;
 import org.apache.storm.shade.org.apache.zookeeper.KeeperException;
@@ -79,7 +80,8 @@ class HookTest {
 
   @Test
   void eachExecutorHasItsOwnCpuAndEveryTupleIsCounted() throws Exception {
-    Map<Integer, Counts> counts = Map.of(11, new Counts(13), 12, new Counts(13), 13, new Counts(13));
+    Map<Integer, Counts> counts =
+        Map.of(11, new Counts(13), 12, new Counts(13), 13, new Counts(13));
     CountDownLatch go = new CountDownLatch(1);
     CountDownLatch spent = new CountDownLatch(1);
     executor(
@@ -111,6 +113,18 @@ class HookTest {
       assertEquals(busy ? 1000 : 0, part.sent().getOrDefault(13, 0.0) * reading.seconds(), 1e-6);
     }
     assertTrue(gauges.read().executors().stream().allMatch(part -> part.sent().isEmpty()));
+  }
+
+  @Test
+  void aWorkerIsNotMeasuredWhileABoltPrepares() throws Exception {
+    Map<Integer, Counts> counts = Map.of(21, new Counts(21));
+    CountDownLatch entered = new CountDownLatch(1);
+    CountDownLatch prepared = new CountDownLatch(1);
+    executor(21, 21, () -> SlowExecutor.init(entered, prepared));
+    entered.await();
+    assertNull(Gauges.ifStarted(Set.of(21), counts));
+    prepared.countDown();
+    eventually(() -> Gauges.ifStarted(Set.of(21), counts));
   }
 
   @Test

@@ -1,0 +1,1 @@
+"""TopN on real Storm, first under EvenScheduler and then under phost."""
