@@ -24,6 +24,7 @@ func answer(nodes []int, reason string) sdk.Assignment {
 func (d *decision) stay(reason string) sdk.Assignment { return answer(d.now.home, reason) }
 
 func (d *decision) decide() sdk.Assignment {
+	d.watch()
 	if slices.Contains(d.now.home, sdk.NoNode) {
 		return d.place()
 	}
@@ -33,17 +34,23 @@ func (d *decision) decide() sdk.Assignment {
 	switch {
 	case d.r.MaxMoves == 0:
 		return d.stay("no task may move now")
-	case d.acted && min(d.r.StableFor, d.r.Time-d.actedAt) < d.Settle:
+	case d.settling():
 		return d.stay("waiting for the tasks to settle")
 	}
 	nodes, reason := d.migrate(d.now.home)
-	broken := d.broken(nodes)
-	if d.Partition && (broken || d.due()) {
+	due, fullest := d.due(), d.now.fullest(nodes)
+	saturated := fullest > max(1-d.Margin, d.Overload)
+	if d.Partition && (due || saturated) {
 		fresh, short := d.partition(d.now, d.foreseen, &d.dice)
 		if fresh == nil {
 			reason = lacking(short)
-		} else if fresh = d.relieved(fresh); d.better(fresh, nodes) || broken {
-			return d.adoptPartition(fresh)
+		} else {
+			fresh = d.relieved(fresh)
+			// A saturated node hides how much its tasks want, so only a clear cure is worth moves.
+			cures := d.broken(nodes) || saturated && d.now.fullest(fresh) < fullest-float64(2*d.Margin)
+			if due && d.better(fresh, nodes) || cures {
+				return d.adoptPartition(fresh)
+			}
 		}
 	}
 	if moves(d.now.home, nodes) == 0 {
@@ -89,12 +96,7 @@ func (d *decision) better(fresh, current []int) bool {
 }
 
 func (d *decision) adoptPartition(nodes []int) sdk.Assignment {
-	remote, fullest := d.now.remote(nodes), 0.0
-	for node, load := range d.foreseen.loads(nodes) {
-		if load != (amount{}) {
-			fullest = max(fullest, d.foreseen.fullness(node, load))
-		}
-	}
+	remote, fullest := d.now.remote(nodes), d.foreseen.fullest(nodes)
 	d.blind, d.reached = d.now.rows == 0, max(remote, sameZ)
 	reason := fmt.Sprintf("partitioned onto %d of %d nodes, with %.0f%% of the traffic between them", d.now.active(nodes), len(d.r.Nodes), 100*remote)
 	if fullest > d.Overload*rounding {

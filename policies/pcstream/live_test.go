@@ -100,6 +100,18 @@ func TestSaturatedClusterIsNotPartitionedOverAndOver(t *testing.T) {
 	}
 }
 
+func TestSaturatedNodeIsCuredByPartitioningIfMigrationIsOff(t *testing.T) {
+	p, r := sdktest.New(t, func(p *Policy) { p.Migrate = false }), twoPipelines()
+	follow(t, p, r, 10, nil)
+	for task := range 4 {
+		r.Tasks[task].Needs.CPU = 0.495
+	}
+	follow(t, p, r, 30, nil)
+	if _, _, fullest, _ := naiveScore(r, r.Unchanged().Nodes, 0.5, 1); fullest > p.Overload {
+		t.Errorf("the nodes are %v", r.Unchanged().Nodes)
+	}
+}
+
 func TestRestartKeepsWhatRuns(t *testing.T) {
 	r := planted(1, 4, 10, 0.6)
 	follow(t, sdktest.New[Policy](t), r, 1, nil)

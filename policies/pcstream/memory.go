@@ -1,7 +1,6 @@
 package pcstream
 
 import (
-	"math"
 	"slices"
 	"time"
 
@@ -22,6 +21,10 @@ type memory struct {
 	reached float64
 	// filled is how full this policy meant each node to be, by name.
 	filled map[string]float64
+	// under is when each node was last forecast to stay under the threshold, and saturated
+	// is when any last had no CPU to spare.
+	under     []time.Duration
+	saturated time.Duration
 
 	plan *plan // or nil
 }
@@ -47,7 +50,7 @@ func (m *memory) notice(r *sdk.ScheduleRequest) {
 	for _, t := range r.Tasks {
 		m.taskNames = append(m.taskNames, t.Name)
 	}
-	m.reached, m.filled, m.plan = 0, filled, nil
+	m.reached, m.filled, m.plan, m.under = 0, filled, nil, slices.Repeat([]time.Duration{r.Time}, len(r.Nodes))
 }
 
 // pursue repeats the plan, if there is one that is neither done nor stuck.
@@ -99,11 +102,36 @@ func (d *decision) adopt(nodes []int, reason string) sdk.Assignment {
 	return answer(nodes, reason)
 }
 
-// alarm is how full a node must be forecast to get for tasks to leave it. One that was filled
-// to just under the threshold on purpose must first grow by more than noise.
-func (d *decision) alarm(node int) float64 {
-	if filled := d.filled[d.r.Nodes[node].Name]; filled > 0 {
-		return math.Max(d.Overload, math.Min(math.Min(filled, d.Overload)+d.Margin, 1))
+// watch notes which nodes are under the threshold, and whether any is saturated.
+func (d *decision) watch() {
+	for node, load := range d.foreseen.loads(d.now.home) {
+		n := d.r.Nodes[node]
+		if d.foreseen.fullness(node, load) <= d.Overload {
+			d.under[node] = d.r.Time
+		}
+		if n.Used.CPU > (1-d.Margin)*n.Capacity.CPU {
+			d.saturated = d.r.Time
+		}
 	}
-	return d.Overload
+}
+
+// settling says that the measurements may still show moves, or the backlog that they left. A node
+// that is saturated for good is believed in the end.
+func (d *decision) settling() bool {
+	quiet := min(d.r.StableFor, d.r.Time-d.actedAt)
+	return d.acted && (quiet < d.Settle || quiet < 3*d.Settle && d.saturated > d.actedAt && d.r.Time-d.saturated < d.Settle/2)
+}
+
+// alarm is how full a node must be forecast to get for tasks to leave it. Noise must not set it
+// off: a slight excess has to last, and a node that was filled to just under the threshold on
+// purpose has to grow first.
+func (d *decision) alarm(node int) float64 {
+	expected := d.filled[d.r.Nodes[node].Name]
+	if d.acted && d.r.Time-d.under[node] < d.Settle {
+		expected = d.Overload
+	}
+	if expected == 0 {
+		return d.Overload
+	}
+	return max(d.Overload, min(min(expected, d.Overload)+d.Margin, 1))
 }

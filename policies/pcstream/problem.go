@@ -174,6 +174,15 @@ func (p *problem) fullness(node int, load amount) float64 {
 	return math.Max(load.cpu/p.capacity[node].cpu, load.memory/p.capacity[node].memory)
 }
 
+func (p *problem) fullest(nodes []int) (most float64) {
+	for node, load := range p.loads(nodes) {
+		if load != (amount{}) {
+			most = max(most, p.fullness(node, load))
+		}
+	}
+	return most
+}
+
 // remote returns the share of the traffic that goes between nodes.
 func (p *problem) remote(nodes []int) (share float64) {
 	for task, links := range p.links {
@@ -183,7 +192,7 @@ func (p *problem) remote(nodes []int) (share float64) {
 			}
 		}
 	}
-	return share / 2
+	return float64(share / 2) // compiled as a product
 }
 
 // pull returns how much more of the traffic would be local with a task on another node: Eq. 2.
