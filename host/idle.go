@@ -3,20 +3,20 @@ package host
 import (
 	"slices"
 
-	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/host/internal/lineup"
 	"github.com/phost-project/phost/sdk"
 )
 
 const idleName = "idle"
 
-// idle changes nothing. It takes the hooks whose defaults a program has not compiled in,
-// so that a new hook breaks no program that names its own policies.
+// idle does the least that it can. It takes the hooks whose defaults a program has not
+// compiled in, so that a new hook breaks no program that names its own policies.
 type idle struct{}
 
-func (*idle) Clock(*sdk.ClockRequest) (sdk.Clocks, error)    { return sdk.Clocks{}, nil }
-func (*idle) Train(*sdk.TrainRequest) (sdk.Training, error)  { return sdk.Training{}, nil }
-func (*idle) Scale(r *sdk.ScaleRequest) (sdk.Scaling, error) { return r.Unchanged(), nil }
+func (*idle) Place(r *sdk.PlaceRequest) (sdk.Placement, error) { return r.AllOn(sdk.CPU), nil }
+func (*idle) Clock(*sdk.ClockRequest) (sdk.Clocks, error)      { return sdk.Clocks{}, nil }
+func (*idle) Train(*sdk.TrainRequest) (sdk.Training, error)    { return sdk.Training{}, nil }
+func (*idle) Scale(r *sdk.ScaleRequest) (sdk.Scaling, error)   { return r.Unchanged(), nil }
 
 func (*idle) Schedule(r *sdk.ScheduleRequest) (sdk.Assignment, error) {
 	return r.Spread(r.Unchanged()), nil
@@ -28,7 +28,7 @@ func withDefaults(spec lineup.Spec) lineup.Spec {
 	for i := range spec.Hooks {
 		hook, loader := &spec.Hooks[i], &spec.Loader
 		for _, name := range []*string{&hook.Paper, &hook.Uncovered} {
-			if loader.Ships(*name) || hook.Op == abi.Op_OP_PLACE { // a plan must be placed somehow
+			if loader.Ships(*name) {
 				continue
 			}
 			if *name = idleName; !loader.Ships(idleName) {

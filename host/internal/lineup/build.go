@@ -141,8 +141,6 @@ func (s *scope) addDefaults(hooks []Hook) {
 		case s.err != nil || s.Live(hook.Op) != nil:
 		case i >= 0:
 			s.Members[given+i].Hooks = append(s.Members[given+i].Hooks, hook.Op)
-		case !s.loader.Ships(name):
-			s.err = badinput.Errorf("no policy takes the %s hook, and its default, %s, is not compiled in", hook.Op.Name(), name)
 		default:
 			s.addCode(&s.loader, supervise.Code{Source: name, Runtime: supervise.Builtin}, &Member{StandIn: given > 0}, []Hook{hook})
 		}

@@ -13,7 +13,6 @@ import (
 
 	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/host"
-	"github.com/phost-project/phost/policies"
 	"github.com/phost-project/phost/sdk"
 )
 
@@ -41,7 +40,7 @@ type job struct {
 
 func start(t *testing.T, terms host.Terms) *job {
 	h, err := host.Deploy(host.Deployment{Terms: terms, Config: host.Config{
-		Shipped: append(policies.Shipped(), sdk.Define[wish]("wish")), Policies: []string{"wish"}, Deadline: time.Minute, Log: slog.New(slog.DiscardHandler),
+		Shipped: []sdk.Definition{sdk.Define[wish]("wish")}, Policies: []string{"wish"}, Deadline: time.Minute, Log: slog.New(slog.DiscardHandler),
 	}})
 	if err != nil {
 		t.Fatal(err)

@@ -10,7 +10,6 @@ import (
 
 	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/host"
-	"github.com/phost-project/phost/policies"
 	"github.com/phost-project/phost/sdk"
 )
 
@@ -54,7 +53,7 @@ func attach(t *testing.T, h *host.Host, err error) *job {
 }
 
 var config = host.Config{
-	Shipped: append(policies.Shipped(), sdk.Define[herder]("herder")), Policies: []string{"herder"}, Deadline: time.Minute, Log: slog.New(slog.DiscardHandler),
+	Shipped: []sdk.Definition{sdk.Define[herder]("herder")}, Policies: []string{"herder"}, Deadline: time.Minute, Log: slog.New(slog.DiscardHandler),
 }
 
 func deploy(t *testing.T, d host.Deployment) *job {
