@@ -60,7 +60,7 @@
         <artifactId>maven-surefire-plugin</artifactId>
         <configuration>
           <!-- Spark and Arrow reach into the JDK, and the tests are too short for the second JIT. -->
-          <argLine>-Xmx2g -XX:TieredStopAtLevel=1
+          <argLine>-Xmx2g -XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m
             --add-opens=java.base/java.lang=ALL-UNNAMED
             --add-opens=java.base/java.lang.invoke=ALL-UNNAMED
             --add-opens=java.base/java.nio=ALL-UNNAMED

@@ -115,7 +115,7 @@ class ReportTest extends SchedulerCase {
     Process process =
         new ProcessBuilder(
                 program.toString(), "serve", "--listen=127.0.0.1:0", "--state=" + state,
-                "--mode=act", "--policy=pcstream")
+                "--mode=act", "--cool-down=0", "--policy=pcstream")
             .redirectErrorStream(true)
             .redirectOutput(log.toFile())
             .start();
