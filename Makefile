@@ -65,8 +65,8 @@ dist: all
 test:
 	go test -trimpath -tags '$(TAGS)' ./...
 
-# Adds wasmtime, Rust, Python, the JVM, C, OpenCL, other libraries' models, installation,
-# the tutorial and the real engines. It fails if a toolchain is missing.
+# Adds the longest tests, wasmtime, Rust, Python, the JVM, C, OpenCL, other libraries' models,
+# installation, the tutorial and the real engines. It fails if a toolchain is missing.
 test-all: all
 	go test -trimpath -tags wasmtime,toolchains -timeout 20m ./...
 	go test -trimpath -tags gpu -run StandInPassesForHardware ./gpuio

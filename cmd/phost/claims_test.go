@@ -18,7 +18,7 @@ var (
 const noTraining = "--train-every=24h"
 
 func TestDynoBeatsEveryBaselineOnTheWave(t *testing.T) {
-	slow(t)
+	long(t)
 	for _, query := range queries {
 		t.Run(query, func(t *testing.T) {
 			t.Parallel()
@@ -62,7 +62,7 @@ func between(summary, from, to string) string {
 }
 
 func TestOneSeedGivesOneResultOnEveryRuntime(t *testing.T) {
-	slow(t)
+	long(t)
 	for _, name := range append(baselines, "dyno") {
 		figures := func(policy string, seed int) string {
 			r := run(t, 0, "--simulate", "--prefetch", "--duration", "8m", "--train-every", "1m", "-w", "linear-road/q1", "-p", policy, "--seed", seed)

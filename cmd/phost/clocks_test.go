@@ -123,7 +123,7 @@ func bestRow(rows [][4]float64, maxMs, maxW float64) (best [4]float64, feasible 
 }
 
 func TestPickEqualsBruteForceOnEveryTitanXWorkload(t *testing.T) {
-	slow(t)
+	long(t)
 	tables, infeasible := titanTables(t), 0
 	for i, rows := range tables {
 		text := "memory_mhz,core_mhz,latency_ms,power_w\n"

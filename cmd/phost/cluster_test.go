@@ -9,7 +9,7 @@ import (
 )
 
 func TestScalingBaselinesDecideAlikeInWasmAndCompiledIn(t *testing.T) {
-	slow(t)
+	long(t)
 	for policy, workload := range map[string][]any{"threshold": nil, "ds2": {"-w", "iteration"}} {
 		summary := func(source string, seed int) host.Summary {
 			s := run(t, 0, join(workload, []any{"-p", source, "--duration", "2h", "--seed", seed})...).Summary

@@ -21,7 +21,7 @@ func taxiRows(t *testing.T, from, rows int) string {
 }
 
 func TestExtratreeKeepsTheLimitBetterThanTheBaselinesOnTheTaxiTrace(t *testing.T) {
-	slow(t)
+	long(t)
 	for _, c := range []struct {
 		workload, step string
 		rows           int
@@ -38,7 +38,7 @@ func TestExtratreeKeepsTheLimitBetterThanTheBaselinesOnTheTaxiTrace(t *testing.T
 }
 
 func TestExtratreeDecidesAlikeInWasmAndCompiledIn(t *testing.T) {
-	slow(t)
+	long(t)
 	figures := func(policy ...any) string {
 		r := run(t, 0, append(policy, "-w", "wordcount", "--duration", "90m")...)
 		if r.Rescales < 4 {

@@ -25,7 +25,7 @@ var faultMessages = map[string]string{
 }
 
 func TestAFaultCostsOneDecisionAndNoResults(t *testing.T) {
-	slow(t)
+	long(t)
 	common := []any{"--duration", "20s", "-w", "linear-road/q3", "--set", "unruly.deadline=1m", "--set", "unruly.memory=64MiB"}
 	clean := filepath.Join(t.TempDir(), "clean.csv")
 	run(t, 0, append(common, "-p", filepath.Join(bin, "unruly.wasm"), "--output", clean)...)

@@ -114,10 +114,12 @@ func onEveryRuntime(name string) map[string][]any {
 	return all
 }
 
-var hasWasmtime = slices.ContainsFunc(func() []debug.BuildSetting {
+var hasWasmtime = hasTag("wasmtime")
+
+func hasTag(tag string) bool {
 	info, _ := debug.ReadBuildInfo()
-	return info.Settings
-}(), func(s debug.BuildSetting) bool { return s.Key == "-tags" && strings.Contains(s.Value, "wasmtime") })
+	return slices.ContainsFunc(info.Settings, func(s debug.BuildSetting) bool { return s.Key == "-tags" && strings.Contains(s.Value, tag) })
+}
 
 // run runs `phost run --json` and expects an exit status.
 func run(t *testing.T, status int, args ...any) result {
@@ -184,4 +186,12 @@ func slow(t *testing.T) {
 		t.Skip("slow")
 	}
 	t.Parallel()
+}
+
+// long is slow, for a test that only `make test-all` has the time for.
+func long(t *testing.T) {
+	if !hasTag("toolchains") {
+		t.Skip("long")
+	}
+	slow(t)
 }

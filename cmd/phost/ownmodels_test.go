@@ -10,7 +10,7 @@ import (
 var briefly = []any{"--simulate", "--profile", exampleProfile, "--workload", "linear-road/q1", "--duration", "10m"}
 
 func TestAPolicysOwnModelDecidesAlikeOnEveryRuntimeAndInAReplay(t *testing.T) {
-	slow(t)
+	long(t)
 	latencies := map[float64]bool{}
 	for runtime, flags := range onEveryRuntime("wholesale") {
 		record := filepath.Join(t.TempDir(), "run.db")

@@ -63,7 +63,7 @@ func install(path, code string) {
 }
 
 func TestWatchSwapsRefusesAndGoesBack(t *testing.T) {
-	slow(t)
+	long(t)
 	for _, file := range []string{"unruly.wasm", "unruly.plugin"} {
 		t.Run(file, func(t *testing.T) {
 			dir, good := t.TempDir(), read(t, filepath.Join(bin, file))

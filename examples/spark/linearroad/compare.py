@@ -11,8 +11,8 @@ from linearroad import rig, table
 from linearroad.case import Case, Method, measure
 from linearroad.queries import QUERIES
 
-# Windows of 3,000 and 1,800,000 rows.
-RATES = {"q1": [100, 60_000], "q2": [10, 6_000], "q3": [100, 60_000]}
+# Windows of 3,000 and 1,800,000 rows. For q1 it is 300,000, since a run keeps all its results.
+RATES = {"q1": [100, 10_000], "q2": [10, 6_000], "q3": [100, 60_000]}
 
 
 def positive(text: str) -> int:

@@ -21,7 +21,7 @@ from harness.phost import ROOT
 from harness.ports import LOOPBACK
 from linearroad.window import PARTITIONS
 
-HEAP = "4g"
+HEAP = "6g"
 PLUGIN = ROOT / "sdk" / "jvm" / "spark" / "target" / "phost-spark.jar"
 
 # Spark's own jars supply the rest of what these need.
