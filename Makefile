@@ -65,10 +65,12 @@ dist: all
 test:
 	go test -trimpath -tags '$(TAGS)' ./...
 
+TAGGED = $(sort $(dir $(shell grep -rlE --include='*.go' '^//go:build.*(toolchains|wasmtime)' .)))
+
 # Adds the longest tests, wasmtime, Rust, Python, the JVM, C, OpenCL, other libraries' models,
 # installation, the tutorial and the real engines. It fails if a toolchain is missing.
-test-all: all
-	go test -trimpath -tags wasmtime,toolchains -timeout 20m ./...
+test-all: all test
+	go test -trimpath -tags wasmtime,toolchains -timeout 20m $(TAGGED)
 	go test -trimpath -tags gpu -run StandInPassesForHardware ./gpuio
 	set -e; for sdk in $(SDKS); do $(MAKE) -C $$sdk test; done
 	$(MAKE) test-engines
@@ -84,8 +86,10 @@ $(ENGINES:%=example-%): example-%:
 test-gpu:
 	go test -trimpath -tags gpu -count 1 -p 1 ./gpuio/... ./host/internal/bench/linearroad
 
+# The packages and the commands' tests that use more than one goroutine.
 race:
-	go test -race -short ./...
+	go test -race -short $$(go list ./gpuio/... ./host/... ./plugins/... ./sdk/... | grep -v /bench/)
+	go test -race -short -run 'Namesakes|SIGHUP|ARepeated|AModelOutlasts' ./cmd/phost
 
 soak:
 	PHOST_SOAK=1 go test -trimpath -count 1 -timeout 20m -p 1 -run 'MemoryFlat|Kills' -v ./cmd/phost

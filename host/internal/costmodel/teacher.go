@@ -231,6 +231,7 @@ func (t *Teacher) Reset() {
 	}
 	t.student.Store(nil)
 	t.window, t.counts, t.loaded, t.scores = window{}, Counts{}, 0, scores{}
+	t.schedule.urgent = true
 	t.revision++
 	t.resets++
 }
