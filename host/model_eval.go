@@ -112,12 +112,12 @@ func (c ModelConfig) scoreLearner(ctx context.Context, set *dataset.Set, o model
 		return s, err
 	}
 	s = LearnerScore{
-		Kind: model.Kind(), ExplainedVariance: ifFinite(m.ExplainedVariance), R2: ifFinite(m.R2),
-		MAE: ifFinite(m.MAE), MSE: ifFinite(m.MSE), RMSE: ifFinite(m.RMSE), MedianError: ifFinite(m.MedianError),
-		Accuracy: ifFinite(m.Accuracy), ZeroTargets: m.ZeroTargets,
+		Kind: model.Kind(), ExplainedVariance: finite(m.ExplainedVariance), R2: finite(m.R2),
+		MAE: finite(m.MAE), MSE: finite(m.MSE), RMSE: finite(m.RMSE), MedianError: finite(m.MedianError),
+		Accuracy: finite(m.Accuracy), ZeroTargets: m.ZeroTargets,
 	}
 	for i, impurity := range model.ImpurityImportance() {
-		s.Importances = append(s.Importances, Importance{set.Columns[i].Name, ifFinite(impurity), ifFinite(permutation[i])})
+		s.Importances = append(s.Importances, Importance{set.Columns[i].Name, finite(impurity), finite(permutation[i])})
 	}
 	s.Wall.SecondsPer10000 = secondsPer10000(model, held.X)
 	return s, nil
@@ -136,11 +136,4 @@ func secondsPer10000(model *models.Ensemble, x models.Matrix) float64 {
 		best = min(best, time.Since(start).Seconds()*predictions/float64(done))
 	}
 	return best
-}
-
-func ifFinite(x float64) *float64 {
-	if math.IsNaN(x) || math.IsInf(x, 0) {
-		return nil
-	}
-	return &x
 }
