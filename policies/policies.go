@@ -10,13 +10,16 @@ import (
 	"github.com/phost-project/phost/policies/driver"
 	"github.com/phost-project/phost/policies/ds2"
 	"github.com/phost-project/phost/policies/dyno"
+	dynoplus "github.com/phost-project/phost/policies/dyno-plus"
 	"github.com/phost-project/phost/policies/equilibria"
+	equilibriaplus "github.com/phost-project/phost/policies/equilibria-plus"
 	"github.com/phost-project/phost/policies/even"
 	"github.com/phost-project/phost/policies/extratree"
 	"github.com/phost-project/phost/policies/finestream"
 	"github.com/phost-project/phost/policies/fixed"
 	maxclocks "github.com/phost-project/phost/policies/max-clocks"
 	"github.com/phost-project/phost/policies/pcstream"
+	pcstreamplus "github.com/phost-project/phost/policies/pcstream-plus"
 	"github.com/phost-project/phost/policies/tcstorm"
 	"github.com/phost-project/phost/policies/threshold"
 	"github.com/phost-project/phost/sdk"
@@ -26,10 +29,12 @@ import (
 func Shipped() []sdk.Definition {
 	return []sdk.Definition{
 		sdk.Define[dyno.Policy]("dyno"),
+		sdk.Define[dynoplus.Policy]("dyno-plus"),
 		sdk.Define[allcpu.Policy]("all-cpu"),
 		sdk.Define[allgpu.Policy]("all-gpu"),
 		sdk.Define[finestream.Policy]("finestream"),
 		sdk.Define[equilibria.Policy]("equilibria"),
+		sdk.Define[equilibriaplus.Policy]("equilibria-plus"),
 		sdk.Define[driver.Policy]("driver"),
 		sdk.Define[maxclocks.Policy]("max-clocks"),
 		sdk.Define[alwaystrain.Policy]("always-train"),
@@ -38,6 +43,7 @@ func Shipped() []sdk.Definition {
 		sdk.Define[threshold.Policy]("threshold"),
 		sdk.Define[ds2.Policy]("ds2"),
 		sdk.Define[pcstream.Policy]("pcstream"),
+		sdk.Define[pcstreamplus.Policy]("pcstream-plus"),
 		sdk.Define[even.Policy]("even"),
 		sdk.Define[tcstorm.Policy]("tcstorm"),
 	}
