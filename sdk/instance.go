@@ -58,7 +58,11 @@ func (in *instance) answer(op abi.Op, encoded []byte) (reply *abi.Reply) {
 		}
 	}()
 	request, reply := new(abi.Request), new(abi.Reply)
-	err := request.UnmarshalVT(encoded)
+	unmarshal := (*abi.Request).UnmarshalVT
+	if op == abi.Op_OP_SCHEDULE {
+		unmarshal = unmarshalSchedule
+	}
+	err := unmarshal(request, encoded)
 	if err == nil {
 		err = in.dispatch(op, request, reply)
 	}
