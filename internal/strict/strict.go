@@ -16,7 +16,8 @@ import (
 )
 
 const (
-	maxBytes = 16 << 20
+	// The largest cluster that can be scheduled takes about half of this, indented.
+	maxBytes = 128 << 20
 	maxDepth = 64
 
 	// TOML parses at only a few megabytes a second.
@@ -24,7 +25,7 @@ const (
 )
 
 // ReadFile returns the file at path, or stdin if path is "-", as UTF-8 text.
-// It reads no further than the limit of 16 MiB.
+// It reads no further than the limit of 128 MiB.
 func ReadFile(path string, stdin io.Reader) ([]byte, error) {
 	file, err := textfile.Open(path, stdin)
 	if err != nil {

@@ -53,7 +53,7 @@ func TestReadFile(t *testing.T) {
 	_, err := strict.ReadFile(dir, nil)
 	wantError(t, err, "is a folder")
 	_, err = strict.ReadFile("-", endless{})
-	wantError(t, err, "standard input: is over the limit of 16 MiB")
+	wantError(t, err, "standard input: is over the limit of 128 MiB")
 	_, err = strict.ReadFile(path+".gone", nil)
 	wantError(t, err, "a.toml.gone: no such file")
 	if !errors.Is(err, fs.ErrNotExist) {

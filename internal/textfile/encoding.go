@@ -17,7 +17,10 @@ func Decode(text []byte) []byte {
 		// These decoders replace what they cannot read, and so never fail.
 		text, _, _ = transform.Bytes(decoder, text)
 	}
-	text = bytes.ReplaceAll(UTF8(text), []byte("\r\n"), []byte("\n"))
+	if text = UTF8(text); !bytes.ContainsRune(text, '\r') {
+		return text // and save two copies of it
+	}
+	text = bytes.ReplaceAll(text, []byte("\r\n"), []byte("\n"))
 	return bytes.ReplaceAll(text, []byte("\r"), []byte("\n"))
 }
 

@@ -64,7 +64,7 @@ func (c codec) Marshal(message any) ([]byte, error) {
 // gzipMagic starts neither a JSON text nor a protobuf message.
 var gzipMagic = []byte{0x1f, 0x8b}
 
-// maxStrictBytes is the most that strict.JSON reads.
+// maxStrictBytes is the most JSON whose mistakes are worth the time to explain.
 const maxStrictBytes = 16 << 20
 
 func (c *call) decode(p *payload, into proto.Message) (err error) {
