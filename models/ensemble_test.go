@@ -53,12 +53,31 @@ func goesLeft(n Node, categorical bool, v float64) bool {
 	return v <= n.Threshold || math.IsNaN(v) && n.MissingLeft
 }
 
+// paths returns e, and copies of it that predict in each slower way.
+func paths(e *Ensemble) map[string]*Ensemble {
+	if e.sieve == nil {
+		return map[string]*Ensemble{"walk": e}
+	}
+	walked, portable, s := *e, *e, *e.sieve
+	walked.sieve, portable.sieve, s.avx2 = nil, &s, false
+	all := map[string]*Ensemble{"walk": &walked, "portable": &portable}
+	if e.sieve.avx2 {
+		all["avx2"] = e
+	}
+	return all
+}
+
 func wantSameAsWalk(t rapid.TB, e *Ensemble, x Matrix) {
 	t.Helper()
-	v := e.View()
-	for r, got := range predict(e, x) {
-		if want := walk(v, x.Values[r*x.Columns:]); got != want {
-			t.Fatalf("row %d: predicted %v, but a walk gives %v (sieve: %t)", r, got, want, e.sieve != nil)
+	v, want := e.View(), make([]float64, x.Rows())
+	for r := range want {
+		want[r] = walk(v, x.Values[r*x.Columns:])
+	}
+	for name, e := range paths(e) {
+		for r, got := range predict(e, x) {
+			if math.Float64bits(got) != math.Float64bits(want[r]) {
+				t.Fatalf("row %d: %s predicted %v, but the view gives %v", r, name, got, want[r])
+			}
 		}
 	}
 }
@@ -76,13 +95,11 @@ func TestPredictEqualsAWalkOfTheView(t *testing.T) {
 			x.Values = append(x.Values, v+0.5) // on the edges of bins
 		}
 		wantSameAsWalk(t, e, x)
-		e.sieve = nil
-		wantSameAsWalk(t, e, x)
 	})
 }
 
-func TestSieveTakesTreesOfUpTo64Leaves(t *testing.T) {
-	for leaves, wantSieve := range map[int]bool{64: true, 65: false} {
+func TestSieveTakesUpTo254ThresholdsInAColumn(t *testing.T) {
+	for leaves, wantSieve := range map[int]bool{8: true, 9: true, 64: true, 65: true, 126: true, 127: true, 255: true, 256: false} {
 		var values []float64
 		for i := range leaves {
 			values = append(values, float64(i))
@@ -93,6 +110,7 @@ func TestSieveTakesTreesOfUpTo64Leaves(t *testing.T) {
 			t.Errorf("%d leaves: sieve is %t, want %t", leaves, got, wantSieve)
 		}
 		wantPredictions(t, e, x, values...)
+		wantSameAsWalk(t, e, x)
 	}
 }
 

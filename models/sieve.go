@@ -1,175 +1,127 @@
 package models
 
 import (
-	"math"
+	"encoding/binary"
 	"math/bits"
-	"slices"
 )
 
 const (
-	sieveLanes   = 8       // trees whose masks share a cache line
-	sieveLeaves  = 64      // bits in a mask
-	sieveColumns = 24      // a sieve reads every column, so wide rows are better walked
-	sieveMasks   = 1 << 20 // 8 MiB; a larger sieve would mostly miss the cache
+	maskBytes    = 128 // two cache lines, or four AVX2 registers
+	sieveRows    = 32  // that are binned together; a multiple of the four that AVX2 sums together
+	sieveColumns = 64  // the most that the trees may use
 )
 
 // A sieve finds a row's leaves without walking the trees.
 //
-// Number a tree's leaves from left to right. A split that sends a row right
-// rules out all the leaves to its left, whether or not the row reaches that
-// split, and the row's leaf is the first that no split rules out. For each bin
-// of each column, the sieve keeps a mask of the leaves that are still possible.
-// A tree then costs one AND a column, whatever its depth, and no load waits
-// for another.
+// Every split rules out the leaves on one of its sides, whether or not the row
+// reaches it, and in each tree just one leaf is ruled out by none. For each bin
+// of each column, the sieve keeps a mask with a bit for each leaf that is still
+// possible. One AND a column then finds the leaves of many trees at once,
+// whatever their depth, and no load waits for another.
 type sieve struct {
-	binning  binning // numbers are cut at the trees' thresholds
-	firstBin []int   // of each column, in a group's masks
-	groups   []sieveGroup
+	width   int           // of a row
+	columns []sieveColumn // only those that some split tests
+	groups  []sieveGroup
+	avx2    bool
 }
 
-// A sieveGroup holds sieveLanes trees. A spare lane is one leaf of value zero.
+type sieveColumn struct {
+	columnBins         // numbers are cut at the trees' thresholds
+	ladder     *ladder // the same edges, for AVX2
+	index      int     // in a row
+	firstMask  uint16  // that of its bin 0, in any group
+}
+
+// A mask has a bit for each leaf of a group, in little-endian order.
+type mask [maskBytes]byte
+
+// A sieveGroup holds the consecutive runs that fit in one mask.
+//
+// A run is up to 64 bits that start on a byte, and the first that is set gives
+// its value. A tree of up to 64 leaves is one run. A larger tree is several, each
+// of which ends in a bit that is always set and whose value adds nothing.
 type sieveGroup struct {
-	masks  [][sieveLanes]uint64
-	values [sieveLanes][sieveLeaves]float64
+	masks  []mask                  // by column and bin
+	starts []uint8                 // the first byte of each run
+	values *[8 * maskBytes]float64 // by bit
 }
 
-// newSieve returns nil if the trees are too large or varied, or the rows too wide.
-func newSieve(columns binning, trees []tree) *sieve {
-	if len(columns) > sieveColumns || slices.ContainsFunc(trees, func(t tree) bool { return len(t.nodes) >= 2*sieveLeaves }) {
-		return nil
-	}
-	b := cutAtThresholds(columns, trees)
-	firstBin, bins := make([]int, len(b)), 0
-	for column, c := range b {
-		if c.count > allBins {
-			return nil
-		}
-		firstBin[column] = bins
-		bins += c.count
-	}
-	if len(trees) > sieveMasks/bins {
-		return nil
-	}
+// maskIndices says which of a group's masks each column picks for each row.
+type maskIndices [sieveColumns][sieveRows]uint16
 
-	s := &sieve{b, firstBin, make([]sieveGroup, (len(trees)+sieveLanes-1)/sieveLanes)}
-	for i := range s.groups {
-		masks := make([][sieveLanes]uint64, bins)
-		for bin := range masks {
-			for lane := range sieveLanes {
-				masks[bin][lane] = ^uint64(0)
-			}
-		}
-		s.groups[i].masks = masks
-	}
-	for i := range trees {
-		s.insert(&trees[i], &s.groups[i/sieveLanes], i%sieveLanes)
-	}
-	return s
-}
-
-// cutAtThresholds returns the fewest bins that no split of the trees divides.
-// They may be too many for a byte.
-func cutAtThresholds(columns binning, trees []tree) binning {
-	edges := make([][]float64, len(columns))
-	for _, t := range trees {
-		for _, n := range t.nodes {
-			if n.rule&aboveGoesRight != 0 && !math.IsInf(n.value, 1) {
-				edges[n.column] = append(edges[n.column], n.value)
-			}
-		}
-	}
-	b := slices.Clone(columns)
-	for column := range b {
-		if !b[column].categorical {
-			slices.Sort(edges[column])
-			b[column] = numberBins(slices.Clone(slices.Compact(edges[column])))
-		}
-	}
-	return b
-}
-
-// rightBins returns the bins that a split of t sends right.
-func (s *sieve) rightBins(t *tree, n *node) binSet {
-	if n.rule == byCategory {
-		return *t.set(n)
-	}
-	right := binsFrom(int(s.binning[n.column].numberBin(n.value)) + 1)
-	if n.rule&missingGoesRight != 0 {
-		right.add(missingBin)
-	}
-	return right
-}
-
-// insert writes t into one lane of g.
-func (s *sieve) insert(t *tree, g *sieveGroup, lane int) {
-	leaves := 0 // numbered so far
-	var visit func(i uint32)
-	visit = func(i uint32) {
-		n := &t.nodes[i]
-		if n.rule == isLeaf {
-			g.values[lane][leaves] = n.value
-			leaves++
-			return
-		}
-		first := leaves
-		visit(n.left)
-		leftLeaves := uint64(1)<<leaves - uint64(1)<<first
-		masks := g.masks[s.firstBin[n.column]:][:s.binning[n.column].count]
-		right := s.rightBins(t, n)
-		for bin := range masks {
-			masks[bin][lane] &^= leftLeaves & -uint64(right.bit(uint8(bin)))
-		}
-		visit(n.left + 1)
-	}
-	visit(0)
-}
-
-// addTo adds every tree's value for each row of values to sums.
+// addTo adds every tree's value for each row of values to sums, in the trees' order.
 func (s *sieve) addTo(sums, values []float64) {
-	columns := len(s.binning)
-	var bins [blockRows * sieveColumns]uint8
-	for from := 0; from < len(sums); from += blockRows {
-		to := min(from+blockRows, len(sums))
-		s.binning.apply(bins[:], values[from*columns:to*columns])
-		s.addBlock(sums[from:to], bins[:])
+	var indices maskIndices
+	var block [sieveRows]float64
+	for from := 0; from < len(sums); from += sieveRows {
+		rows := copy(block[:], sums[from:])
+		for i := range s.columns {
+			c := &s.columns[i]
+			s.pickMasks(indices[i][:rows], values[from*s.width+c.index:], c)
+		}
+		for i := range s.groups {
+			if s.avx2 {
+				addGroupAVX2(&block, rows, &indices, len(s.columns), &s.groups[i])
+			} else {
+				s.groups[i].addTo(block[:rows], indices[:len(s.columns)])
+			}
+		}
+		copy(sums[from:], block[:rows])
 	}
 }
 
-func (s *sieve) addBlock(sums []float64, bins []uint8) {
-	columns := len(s.firstBin)
-	var buffer [blockRows * sieveColumns]uint16
-	indices := buffer[:len(sums)*columns] // into a group's masks
-	for column, first := range s.firstBin {
-		for i := column; i < len(indices); i += columns {
-			indices[i] = uint16(first) + uint16(bins[i])
+// pickMasks fills indices from one column, whose first value is values[0].
+func (s *sieve) pickMasks(indices []uint16, values []float64, c *sieveColumn) {
+	width, first := s.width, c.firstMask
+	switch {
+	case c.categorical:
+		for r := range indices {
+			indices[r] = first + uint16(c.categoryBin(values[r*width]))
+		}
+	case s.avx2:
+		pickMasksAVX2(indices, values, width, c.ladder, first)
+	default:
+		for r := range indices {
+			indices[r] = first + uint16(c.numberBin(values[r*width]))
 		}
 	}
-	// Each group sees all the rows while its masks are in the cache.
-	for i := range s.groups {
-		g := &s.groups[i]
-		for r, sum := range sums {
-			sums[r] = g.add(sum, indices[r*columns:(r+1)*columns])
+}
+
+// addTo is the portable twin of addGroupAVX2. It takes two rows at a time, so
+// that one's additions overlap the other's.
+func (g *sieveGroup) addTo(sums []float64, indices [][sieveRows]uint16) {
+	var even, odd [2*maskBytes + 8]byte // long enough that reading a run needs no check
+	values := g.values
+	for r := 0; r < len(sums); r += 2 {
+		next := min(r+1, len(sums)-1)
+		g.intersect((*mask)(even[:]), indices, r)
+		g.intersect((*mask)(odd[:]), indices, next)
+		a, b := sums[r], sums[next]
+		for _, start := range g.starts {
+			at := uint(start)
+			a += values[(8*at+firstBit(even[at:at+8]))%uint(len(values))]
+			b += values[(8*at+firstBit(odd[at:at+8]))%uint(len(values))]
 		}
+		sums[r], sums[next] = a, b
 	}
 }
 
-// add returns sum plus the group's values for one row. The lanes are spelled
-// out because the compiler keeps no array in registers.
-func (g *sieveGroup) add(sum float64, row []uint16) float64 {
-	masks := g.masks
-	m := &masks[row[0]]
-	m0, m1, m2, m3, m4, m5, m6, m7 := m[0], m[1], m[2], m[3], m[4], m[5], m[6], m[7]
-	for _, i := range row[1:] {
-		m = &masks[i]
-		m0, m1, m2, m3 = m0&m[0], m1&m[1], m2&m[2], m3&m[3]
-		m4, m5, m6, m7 = m4&m[4], m5&m[5], m6&m[6], m7&m[7]
-	}
-	return sum +
-		g.value(0, m0) + g.value(1, m1) + g.value(2, m2) + g.value(3, m3) +
-		g.value(4, m4) + g.value(5, m5) + g.value(6, m6) + g.value(7, m7)
-}
+func firstBit(run []byte) uint { return uint(bits.TrailingZeros64(binary.LittleEndian.Uint64(run))) }
 
-// value returns the value of the first leaf in mask, which is never empty.
-func (g *sieveGroup) value(lane int, mask uint64) float64 {
-	return g.values[lane][bits.TrailingZeros64(mask)%sieveLeaves]
+// intersect writes the AND of a row's masks to dst. The words are spelled out
+// because the compiler keeps no array in registers.
+func (g *sieveGroup) intersect(dst *mask, indices [][sieveRows]uint16, row int) {
+	le, masks := binary.LittleEndian, g.masks
+	for at := 0; at <= maskBytes-32; at += 32 {
+		w0, w1, w2, w3 := ^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)
+		for column := range indices {
+			m := masks[indices[column][uint(row)%sieveRows]][at : at+32]
+			w0, w1, w2, w3 = w0&le.Uint64(m), w1&le.Uint64(m[8:]), w2&le.Uint64(m[16:]), w3&le.Uint64(m[24:])
+		}
+		d := dst[at : at+32]
+		le.PutUint64(d, w0)
+		le.PutUint64(d[8:], w1)
+		le.PutUint64(d[16:], w2)
+		le.PutUint64(d[24:], w3)
+	}
 }
