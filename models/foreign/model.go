@@ -2,9 +2,9 @@
 // phost's own for LightGBM. docs/model-files.md says what is reproduced and what
 // is refused.
 //
-// Package leaves does the predicting. It trusts its input and reads neither
-// library's current files, so each file is parsed and checked here, and handed
-// over as the LightGBM text of an earlier version.
+// Each file is parsed and checked here. Its trees become phost's own where those
+// can say the same. Package leaves predicts with the rest: it trusts its input and
+// reads neither library's current files, so it gets LightGBM text of an earlier version.
 package foreign
 
 import (
@@ -21,6 +21,9 @@ import (
 
 // MaxBytes is the size of the largest file that Parse reads.
 const MaxBytes = 128 << 20
+
+// blockValues is how much of its input Predict copies and prepares at a time.
+const blockValues = 1 << 13
 
 // ErrFormat is Parse's error for bytes that resemble no model file.
 var ErrFormat = errors.New("not a model file")
@@ -50,10 +53,11 @@ type Info struct {
 // A Model predicts what the library that saved it would. It is immutable, and so
 // safe for concurrent use.
 type Model struct {
-	info  Info
-	trees *leaves.Ensemble
-	// prepare rewrites a row so that leaves sees in it what the library would.
+	info Info
+	// prepare rewrites a row so that the trees see in it what the library's would.
 	prepare func(row []float64)
+	// sum adds up the trees for prepared rows, which it may change.
+	sum func(dst []float64, x models.Matrix)
 	// finish turns the sum of the trees into a prediction.
 	finish func(sum float64) float64
 }
@@ -99,15 +103,28 @@ func damaged(library string, cause error) error {
 	return fmt.Errorf("the %s model is damaged: %w", library, cause)
 }
 
-// load hands checked trees to leaves.
+// load makes m predict with checked trees.
 func (m *Model) load(f *forest) (*Model, error) {
 	m.info.Trees, m.info.Splits, m.info.Steps = len(f.trees), f.splits, f.steps
+	if n := newNative(f); n != nil {
+		m.sum = n.sum
+		return m, nil
+	}
 	var err error
-	text := lightGBMText(fmt.Sprintf("version=v3\nmax_feature_idx=%d\n", f.columns-1), f.trees)
-	if m.trees, err = leaves.LGEnsembleFromReader(bufio.NewReader(bytes.NewReader(text)), false); err != nil {
+	if m.sum, err = sumByLeaves(f); err != nil {
 		return nil, damaged(m.info.Library, err)
 	}
 	return m, nil
+}
+
+func sumByLeaves(f *forest) (func(dst []float64, x models.Matrix), error) {
+	text := lightGBMText(fmt.Sprintf("version=v3\nmax_feature_idx=%d\n", f.columns-1), f.trees)
+	trees, err := leaves.LGEnsembleFromReader(bufio.NewReader(bytes.NewReader(text)), false)
+	return func(dst []float64, x models.Matrix) {
+		if err := trees.PredictDense(x.Values, x.Rows(), x.Columns, dst, 0, 1); err != nil {
+			panic(err)
+		}
+	}, err
 }
 
 // Info describes the model. The caller must not change its slices.
@@ -121,13 +138,16 @@ func (m *Model) Predict(dst []float64, x models.Matrix) {
 	if len(x.Values) > 0 && x.Columns != width {
 		panic(fmt.Sprintf("foreign: %d columns for a model of %d", x.Columns, width))
 	}
-	row := make([]float64, width)
-	for i := range x.Rows() {
-		copy(row, x.Values[i*width:])
-		m.prepare(row)
-		if err := m.trees.Predict(row, 0, dst[i:]); err != nil {
-			panic(err)
+	rows, step := x.Rows(), max(1, blockValues/width)
+	buffer := make([]float64, min(rows, step)*width)
+	for from := 0; from < rows; from += step {
+		block := buffer[:copy(buffer, x.Values[from*width:rows*width])]
+		for at := 0; at < len(block); at += width {
+			m.prepare(block[at : at+width])
 		}
+		m.sum(dst[from:], models.Matrix{Values: block, Columns: width})
+	}
+	for i := range rows {
 		dst[i] = m.finish(dst[i])
 	}
 }

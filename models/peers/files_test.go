@@ -38,7 +38,7 @@ func TestModelFilesAgreeWithLightGBMAndXGBoost(t *testing.T) {
 	})
 }
 
-func mustRun(t *testing.T, program string, args ...string) {
+func mustRun(t testing.TB, program string, args ...string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), program, args...)
 	cmd.Env = append(os.Environ(), "OMP_NUM_THREADS=1")

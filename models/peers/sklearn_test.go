@@ -34,9 +34,7 @@ func TestHeldOutErrorIsWithin5PercentOfScikitLearn(t *testing.T) {
 	if root == "" {
 		t.Skip("PHOST_DATA is not set")
 	}
-	if out, err := exec.CommandContext(t.Context(), "make", "ready").CombinedOutput(); err != nil {
-		t.Fatalf("make ready: %v\n%s", err, out)
-	}
+	mustRun(t, "make", "ready")
 	for _, table := range tables {
 		t.Run(table.name, func(t *testing.T) {
 			t.Parallel()
