@@ -14,6 +14,7 @@ type elimination struct {
 	domains [][]int // per operator: the devices that it may take
 	steps   []step
 	stepOf  []int // per operator, or -1
+	border  []int // the edges that have one end in the order
 	work    int   // of one run: the entries of all the tables that it reads and fills
 	widest  int   // the most sums that a step has
 
@@ -37,6 +38,8 @@ type step struct {
 	scope   []int // the neighbours, all eliminated later; sorted
 	table   int   // offset into tables and best
 	states  int   // the table's length
+	// tangled says that it or an earlier step has several neighbours, as none has in a tree.
+	tangled bool
 }
 
 func newElimination(g *Graph, domains [][]int, order []int) *elimination {
@@ -49,6 +52,8 @@ func newElimination(g *Graph, domains [][]int, order []int) *elimination {
 		if first := min(el.stepOf[e.From], el.stepOf[e.To]); first >= 0 {
 			s := &el.steps[first]
 			s.edges, s.scope = append(s.edges, i), insert(s.scope, e.From+e.To-s.op)
+		} else if el.stepOf[e.From] != el.stepOf[e.To] {
+			el.border = append(el.border, i)
 		}
 	}
 	size := 0
@@ -66,6 +71,9 @@ func newElimination(g *Graph, domains [][]int, order []int) *elimination {
 			continue
 		}
 		heir := &el.steps[next]
+		if len(s.scope) > 1 {
+			s.tangled, heir.tangled = true, true
+		}
 		heir.earlier = append(heir.earlier, i)
 		for _, op := range s.scope {
 			if op != heir.op {
@@ -89,28 +97,57 @@ func (el *elimination) run(operators, edges []float64, devices []int) {
 	}
 	n := el.g.Devices
 	el.own = append(el.own[:0], operators...)
-	for i, e := range el.g.Edges {
-		switch fromFree, toFree := el.stepOf[e.From] >= 0, el.stepOf[e.To] >= 0; {
-		case fromFree && !toFree:
-			for d := range n {
+	for _, i := range el.border {
+		e := el.g.Edges[i]
+		for d := range n {
+			if el.stepOf[e.From] >= 0 {
 				el.own[e.From*n+d] += edges[(i*n+d)*n+devices[e.To]]
-			}
-		case toFree && !fromFree:
-			for d := range n {
+			} else {
 				el.own[e.To*n+d] += edges[(i*n+devices[e.From])*n+d]
 			}
 		}
 	}
 	for i := range el.steps {
-		el.fill(&el.steps[i], edges)
+		if s := &el.steps[i]; s.tangled || len(s.scope) == 0 {
+			el.fill(s, edges)
+		} else {
+			el.fillBranch(s, edges)
+		}
 	}
 	for i := len(el.steps) - 1; i >= 0; i-- {
 		s, state := &el.steps[i], 0
-		for _, op := range slices.Backward(s.scope) {
-			state = state*len(el.domains[op]) + el.chosen[op]
+		for k := len(s.scope) - 1; k >= 0; k-- {
+			state = state*len(el.domains[s.scope[k]]) + el.chosen[s.scope[k]]
 		}
 		el.chosen[s.op] = int(el.best[s.table+state])
 		devices[s.op] = el.domains[s.op][el.chosen[s.op]]
+	}
+}
+
+// fillBranch is fill for a step of a tree, whose few sums are not worth laying out. It
+// adds in the same order, so both give the same bits.
+func (el *elimination) fillBranch(s *step, edges []float64) {
+	n, domain := el.g.Devices, el.domains[s.op]
+	own := el.own[s.op*n:][:n]
+	for state, there := range el.domains[s.scope[0]] {
+		least, where := math.Inf(1), 0
+		for k, here := range domain {
+			sum := own[here]
+			for _, i := range s.edges {
+				pair := here*n + there
+				if el.g.Edges[i].To == s.op {
+					pair = there*n + here
+				}
+				sum += edges[i*n*n+pair]
+			}
+			for _, i := range s.earlier {
+				sum += el.tables[el.steps[i].table+k]
+			}
+			if sum < least {
+				least, where = sum, k
+			}
+		}
+		el.tables[s.table+state], el.best[s.table+state] = least, uint8(where)
 	}
 }
 

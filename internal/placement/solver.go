@@ -22,8 +22,10 @@ type Solver struct {
 	exact  bool
 	starts []start // one favouring each device; in an exact search, any one
 
+	forbidden        []int   // the cells
 	touching         [][]int // per operator: its edges
 	operators, edges []float64
+	unknown          []*float64 // among those two
 	ranked           []start
 	trial            []int
 }
@@ -60,6 +62,11 @@ func NewSolver(g *Graph) (*Solver, error) {
 		}
 	}
 	s := &Solver{g: g, trial: make([]int, g.Operators)}
+	for cell, forbidden := range g.Forbidden {
+		if forbidden {
+			s.forbidden = append(s.forbidden, cell)
+		}
+	}
 
 	if order, complete := eliminationOrder(g, domains, maxWork); complete {
 		s.el = newElimination(g, domains, order)
@@ -69,7 +76,7 @@ func NewSolver(g *Graph) (*Solver, error) {
 	}
 	if s.exact {
 		s.starts = []start{{devices: firsts}}
-		if slices.Contains(g.Forbidden, true) && !s.placeable() {
+		if len(s.forbidden) > 0 && !s.placeable() {
 			return nil, &Unplaceable{Operator: -1, Proven: true}
 		}
 		return s, nil
@@ -108,14 +115,7 @@ func (s *Solver) Exact() bool { return s.exact }
 // zero. One that is NaN or infinite counts as dearer than all the others
 // together, so it is chosen only where it cannot be avoided.
 func (s *Solver) Solve(operators, edges []float64, devices []int) {
-	unknown := 2*(magnitude(operators)+magnitude(edges)) + 1e-9
-	s.operators = usable(s.operators[:0], operators, len(s.g.Allowed), unknown)
-	s.edges = usable(s.edges[:0], edges, len(s.g.Forbidden), unknown)
-	for i, forbidden := range s.g.Forbidden {
-		if forbidden {
-			s.edges[i] = math.Inf(1)
-		}
-	}
+	s.load(operators, edges)
 	copy(devices, s.starts[0].devices)
 	if s.exact {
 		s.el.run(s.operators, s.edges, devices)
@@ -167,28 +167,34 @@ func (s *Solver) moveSingly(devices []int) (moved bool) {
 	return moved
 }
 
-// finite is false for NaN too.
-func finite(x float64) bool { return x-x == 0 }
+// load copies costs in. Unknown ones become dear but finite, and forbidden ones infinite.
+func (s *Solver) load(operators, edges []float64) {
+	s.operators, s.edges = copyOrZero(s.operators, operators, len(s.g.Allowed)), copyOrZero(s.edges, edges, len(s.g.Forbidden))
+	s.unknown = s.unknown[:0]
+	dear := 2*(s.survey(s.operators)+s.survey(s.edges)) + 1e-9
+	for _, cost := range s.unknown {
+		*cost = dear
+	}
+	for _, cell := range s.forbidden {
+		s.edges[cell] = math.Inf(1)
+	}
+}
 
-func magnitude(costs []float64) (sum float64) {
-	for _, c := range costs {
-		if finite(c) {
+// survey notes the costs that are unknown, and sums the magnitudes of the rest.
+func (s *Solver) survey(costs []float64) (sum float64) {
+	for i, c := range costs {
+		if c-c == 0 { // neither NaN nor infinite
 			sum += math.Abs(c)
+		} else {
+			s.unknown = append(s.unknown, &costs[i])
 		}
 	}
 	return sum
 }
 
-// usable appends n finite costs to dst.
-func usable(dst, costs []float64, n int, unknown float64) []float64 {
+func copyOrZero(room, costs []float64, n int) []float64 {
 	if costs == nil {
-		return append(dst, make([]float64, n)...)
+		return append(room[:0], make([]float64, n)...)
 	}
-	for _, c := range costs[:n] {
-		if !finite(c) {
-			c = unknown
-		}
-		dst = append(dst, c)
-	}
-	return dst
+	return append(room[:0], costs[:n]...)
 }

@@ -99,6 +99,26 @@ func TestEqualsBruteForce(t *testing.T) {
 	}
 }
 
+func TestStepsOfATreeBreakTiesAsOthersDo(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 1))
+	for i := range 1000 {
+		p := randomProblem(r, 2+r.IntN(20), 2+r.IntN(3), 1+i%2, 4, 0)
+		for _, costs := range [][]float64{p.operators, p.edges} {
+			for cell := range costs {
+				costs[cell] = 0.1 * float64(r.IntN(4)) // sums tie, or differ in the last bit
+			}
+		}
+		s, got := p.solve(t)
+		for k := range s.el.steps {
+			s.el.steps[k].tangled = true
+		}
+		want := make([]int, p.Operators)
+		if s.Solve(p.operators, p.edges, want); !slices.Equal(got, want) {
+			t.Fatalf("case %d: got %v, want %v", i, got, want)
+		}
+	}
+}
+
 // These are the sizes that the docs promise.
 func TestLargeNarrowPlansAreExact(t *testing.T) {
 	r := rand.New(rand.NewPCG(2, 2))
