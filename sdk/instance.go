@@ -10,7 +10,7 @@ import (
 	"github.com/phost-project/phost/abi"
 )
 
-// A handler answers one hook for one instance.
+// A handler answers one hook for one instance. Neither message outlasts the call; see [decoder].
 type handler func(*abi.Request, *abi.Reply) error
 
 // hooks gives, for each hook, the handler of a policy that implements it, or nil.
@@ -28,7 +28,11 @@ type instance struct {
 	Definition
 	policy   any
 	handlers map[abi.Op]handler
-	encoded  []byte
+
+	// These are used again for each call.
+	decoder decoder
+	reply   abi.Reply
+	encoded []byte
 }
 
 // Start makes an instance of the policy, as a function from an encoded
@@ -57,12 +61,9 @@ func (in *instance) answer(op abi.Op, encoded []byte) (reply *abi.Reply) {
 			reply = &abi.Reply{Status: abi.Status_STATUS_FAILED, Error: fmt.Sprint(cause), Stack: policyFrames(string(debug.Stack()))}
 		}
 	}()
-	request, reply := new(abi.Request), new(abi.Reply)
-	unmarshal := (*abi.Request).UnmarshalVT
-	if op == abi.Op_OP_SCHEDULE {
-		unmarshal = unmarshalSchedule
-	}
-	err := unmarshal(request, encoded)
+	in.reply = abi.Reply{}
+	reply = &in.reply
+	request, err := in.decode(op, encoded)
 	if err == nil {
 		err = in.dispatch(op, request, reply)
 	}
@@ -77,6 +78,14 @@ func (in *instance) answer(op abi.Op, encoded []byte) (reply *abi.Reply) {
 	return reply
 }
 
+func (in *instance) decode(op abi.Op, encoded []byte) (*abi.Request, error) {
+	if op == abi.Op_OP_SCHEDULE {
+		request := new(abi.Request)
+		return request, unmarshalSchedule(request, encoded)
+	}
+	return in.decoder.decode(encoded)
+}
+
 // policyFrames cuts a stack down to what lies between the panic and the SDK.
 func policyFrames(stack string) string {
 	lines := strings.Split(stack, "\n") // two for each frame
@@ -89,10 +98,11 @@ func policyFrames(stack string) string {
 }
 
 func (in *instance) dispatch(op abi.Op, request *abi.Request, reply *abi.Reply) (err error) {
+	if handle := in.handlers[op]; handle != nil {
+		return handle(request, reply)
+	}
 	saver, saves := in.policy.(Saver)
 	switch {
-	case in.handlers[op] != nil:
-		return in.handlers[op](request, reply)
 	case op == abi.Op_OP_DESCRIBE:
 		reply.Manifest = in.manifest()
 	case op == abi.Op_OP_CONFIGURE:

@@ -2,7 +2,6 @@ package sdk
 
 import (
 	"errors"
-	"slices"
 
 	"github.com/phost-project/phost/abi"
 )
@@ -101,9 +100,12 @@ func bindPlace(policy any) handler {
 		return nil
 	}
 	var plans []knownPlan
+	proposal := new(abi.PlaceProposal)
 	find := func(id uint64) *Plan {
-		if i := slices.IndexFunc(plans, func(k knownPlan) bool { return k.id == id }); i >= 0 {
-			return plans[i].plan
+		for _, known := range plans {
+			if known.id == id {
+				return known.plan
+			}
 		}
 		return nil
 	}
@@ -117,7 +119,10 @@ func bindPlace(policy any) handler {
 		}
 		placed, err := placer.Place(r)
 		placed.fill(reply)
-		reply.Place = &abi.PlaceProposal{Devices: convert[uint32](placed.Devices)}
+		reply.Place, proposal.Devices = proposal, proposal.Devices[:0]
+		for _, d := range placed.Devices {
+			proposal.Devices = append(proposal.Devices, uint32(d))
+		}
 		return err
 	}
 }
@@ -133,16 +138,19 @@ func placeRequestOf(request *abi.Request, reply *abi.Reply, plan func(id uint64)
 		Limits:         Limits{m.GetMaxLatencySeconds(), m.GetMaxPowerW()},
 		TrainedBatches: int(m.TrainedBatches), ExploredBatches: int(m.ExploredBatches), NoExploring: m.NoExploring,
 	}
-	for _, o := range m.Outcomes {
+	if len(m.Outcomes) > 0 {
+		r.Outcomes = make([]PlaceOutcome, len(m.Outcomes))
+	}
+	for i, o := range m.Outcomes {
 		var groups []OperatorGroup
 		for _, g := range o.Groups {
 			groups = append(groups, OperatorGroup{convert[int](g.Operators), g.Seconds})
 		}
-		r.Outcomes = append(r.Outcomes, PlaceOutcome{
+		r.Outcomes[i] = PlaceOutcome{
 			Sequence: o.Sequence, Plan: plan(o.ShapeId), ChosenBy: o.ChosenBy, Rows: int(o.Rows),
 			Devices: convert[int](o.Devices), Groups: groups,
 			OperatorSeconds: o.OperatorSeconds, EdgeSeconds: o.EdgeSeconds, LatencySeconds: o.LatencySeconds,
-		})
+		}
 	}
 	return r
 }

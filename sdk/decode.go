@@ -1,0 +1,110 @@
+package sdk
+
+import (
+	"math"
+
+	"github.com/phost-project/phost/abi"
+)
+
+// A decoder reads requests as the generated code does, but quicker: in Wasm each branch
+// and allocation is dear, and place is asked for every batch. It reads the fields that
+// such a request usually has, and hands any other to the generated code.
+//
+// The messages that it holds, and an outcome's devices, last until the next request. All
+// else is new each time, so a policy may keep what it is given.
+type decoder struct {
+	request abi.Request
+	place   abi.PlaceRequest
+	outcome abi.PlaceOutcome // the first; there is seldom another
+	listed  [1]*abi.PlaceOutcome
+}
+
+func (d *decoder) decode(data []byte) (m *abi.Request, err error) {
+	m = &d.request
+	*m = abi.Request{}
+	for f := (fields{rest: data}); err == nil && f.next(); {
+		switch {
+		case f.tag == 1<<3|varint:
+			m.Sequence = f.number
+		case f.tag == 2<<3|varint:
+			m.TimeNs = int64(f.number)
+		case f.tag == 3<<3|fixed64:
+			m.Seed = f.number
+		case f.tag == 4<<3|fixed64:
+			m.ShapeId = f.number
+		case f.tag == 16<<3|delimited && m.Place == nil:
+			m.Place, err = d.decodePlace(f.content)
+		default:
+			err = m.UnmarshalVT(f.whole)
+		}
+	}
+	return m, err
+}
+
+func (d *decoder) decodePlace(data []byte) (m *abi.PlaceRequest, err error) {
+	m = &d.place
+	*m = abi.PlaceRequest{}
+	for f := (fields{rest: data}); err == nil && f.next(); {
+		read := true
+		switch f.tag {
+		case 1<<3 | varint:
+			m.Rows = int64(f.number>>1) ^ -int64(f.number&1)
+		case 3<<3 | delimited:
+			read = f.doubles(&m.OperatorSeconds)
+		case 4<<3 | delimited:
+			read = f.doubles(&m.EdgeSeconds)
+		case 6<<3 | delimited:
+			read = f.counts(&m.OperatorSamples, len(m.OperatorSeconds))
+		case 7<<3 | delimited:
+			read = f.counts(&m.EdgeSamples, len(m.EdgeSeconds))
+		case 8<<3 | varint:
+			m.TrainedBatches = f.number
+		case 9<<3 | varint:
+			m.ExploredBatches = f.number
+		case 10<<3 | delimited:
+			if read = m.Outcomes == nil; read {
+				m.Outcomes = d.listed[:]
+				m.Outcomes[0], err = d.decodeOutcome(f.content)
+			}
+		default:
+			read = false
+		}
+		if !read {
+			err = m.UnmarshalVT(f.whole)
+		}
+	}
+	return m, err
+}
+
+func (d *decoder) decodeOutcome(data []byte) (m *abi.PlaceOutcome, err error) {
+	m = &d.outcome
+	chooser := m.ChosenBy
+	*m = abi.PlaceOutcome{Devices: m.Devices[:0]}
+	for f := (fields{rest: data}); err == nil && f.next(); {
+		read := true
+		switch f.tag {
+		case 1<<3 | varint:
+			m.Sequence = f.number
+		case 2<<3 | fixed64:
+			m.ShapeId = f.number
+		case 3<<3 | delimited:
+			m.ChosenBy, read = chooser, string(f.content) == chooser
+		case 4<<3 | varint:
+			m.Rows = int64(f.number)
+		case 5<<3 | delimited:
+			read = f.counts(&m.Devices, len(f.content))
+		case 6<<3 | delimited:
+			read = f.doubles(&m.OperatorSeconds)
+		case 7<<3 | delimited:
+			read = f.doubles(&m.EdgeSeconds)
+		case 8<<3 | fixed64:
+			m.LatencySeconds = math.Float64frombits(f.number)
+		default:
+			read = false
+		}
+		if !read {
+			err = m.UnmarshalVT(f.whole)
+		}
+	}
+	return m, err
+}

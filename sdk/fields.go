@@ -1,0 +1,85 @@
+package sdk
+
+import (
+	"encoding/binary"
+	"unsafe"
+)
+
+// Protobuf's wire types. A tag is a field's number, shifted left by 3, and its type.
+const varint, fixed64, delimited = 0, 1, 2
+
+// fields steps through an encoded message.
+type fields struct {
+	tag     uint64
+	number  uint64 // the value, or the length of the content
+	content []byte
+	whole   []byte // the field, with its tag
+	rest    []byte
+}
+
+// next reports whether there is another field. What it cannot make out comes as a last
+// one with a tag of zero, for the generated code to read or refuse.
+func (f *fields) next() bool {
+	data := f.rest
+	if len(data) == 0 {
+		return false
+	}
+	tag, start := binary.Uvarint(data)
+	size := 0
+	switch kind := tag & 7; {
+	case start <= 0:
+	case kind == fixed64 && len(data) >= start+8:
+		f.number, size = binary.LittleEndian.Uint64(data[start:]), 8
+	case kind == varint || kind == delimited:
+		f.number, size = binary.Uvarint(data[start:])
+	}
+	end := start + size
+	switch {
+	case size <= 0 || tag&7 == delimited && f.number > uint64(len(data)-end):
+		tag, end = 0, len(data)
+	case tag&7 == delimited:
+		f.content = data[end:][:f.number]
+		end += len(f.content)
+	}
+	f.tag, f.whole, f.rest = tag, data[:end], data[end:]
+	return true
+}
+
+var littleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
+
+// doubles copies a packed field to an empty list, or reports that it cannot.
+func (f *fields) doubles(list *[]float64) bool {
+	if len(*list) > 0 || len(f.content) == 0 || len(f.content)%8 != 0 || !littleEndian {
+		return false
+	}
+	*list = make([]float64, len(f.content)/8)
+	copy(unsafe.Slice((*byte)(unsafe.Pointer(&(*list)[0])), len(f.content)), f.content)
+	return true
+}
+
+// counts reads a packed field of at most n numbers below 2¹⁴ into an empty list, or
+// reports that it cannot.
+func (f *fields) counts(list *[]uint32, n int) bool {
+	counts, data := *list, f.content
+	if len(counts) > 0 || len(data) == 0 || data[len(data)-1] >= 0x80 {
+		return false
+	}
+	if cap(counts) < n {
+		counts = make([]uint32, n)
+	}
+	counts = counts[:n]
+	filled := 0
+	for i := 0; i < len(data); i, filled = i+1, filled+1 {
+		count := uint32(data[i])
+		if count >= 0x80 {
+			i++
+			count += uint32(data[i])<<7 - 0x80
+		}
+		if data[i] >= 0x80 || filled == n {
+			return false
+		}
+		counts[filled] = count
+	}
+	*list = counts[:filled]
+	return true
+}
