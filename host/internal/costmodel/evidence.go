@@ -9,6 +9,9 @@ type evidence struct {
 
 	// Sums for least squares, weighted so that relative errors count.
 	w, x, y, xx, xy float64
+	// The line, once training is over, if the sizes differ enough to show a trend.
+	hasTrend                    bool
+	fixedSeconds, secondsPerRow float64
 }
 
 func (e *evidence) add(p point) {
@@ -19,27 +22,39 @@ func (e *evidence) add(p point) {
 	e.xx, e.xy = e.xx+w*p.rows*p.rows, e.xy+w*p.rows*y
 }
 
-// nearest returns the size sampled that is closest to the given one.
-func (e *evidence) nearest(rows float64) float64 {
-	i, _ := slices.BinarySearch(e.sizes, rows)
-	if i == len(e.sizes) || i > 0 && rows-e.sizes[i-1] < e.sizes[i]-rows {
-		i--
+// conclude follows the last add.
+func (e *evidence) conclude() {
+	slices.Sort(e.sizes)
+	spread := e.w*e.xx - e.x*e.x
+	if e.hasTrend = e.sizes[len(e.sizes)-1] >= 2*e.sizes[0] && spread > 0; e.hasTrend {
+		e.secondsPerRow = max(0, (e.w*e.xy-e.x*e.y)/spread)
+		e.fixedSeconds = max(floorSeconds, (e.y-e.secondsPerRow*e.x)/e.w)
 	}
-	return e.sizes[i]
+}
+
+// nearest returns the size sampled that is closest to the given one, the larger of two
+// that tie. It bisects without branches, since no processor could predict them.
+func (e *evidence) nearest(rows float64) float64 {
+	sizes, i := e.sizes, 0
+	for n := len(sizes); n > 1; n -= n / 2 {
+		i += n / 2 & -oneIf(sizes[i+n/2] < rows)
+	}
+	next := min(i+1, len(sizes)-1)
+	return sizes[i+(next-i)&-oneIf(rows-sizes[i] >= sizes[next]-rows)]
+}
+
+func oneIf(condition bool) int {
+	if condition {
+		return 1
+	}
+	return 0
 }
 
 // growth returns by what factor the time changes between two sizes.
 func (e *evidence) growth(from, to float64) float64 {
-	if from == to {
-		return 1
-	}
-	spread := e.w*e.xx - e.x*e.x
-	if e.sizes[len(e.sizes)-1] < 2*e.sizes[0] || spread <= 0 {
-		// The sizes are too alike to show a trend, so assume the worst: a cost
-		// per row going up, and a fixed cost going down.
+	if !e.hasTrend {
+		// Assume the worst: a cost per row going up, and a fixed cost going down.
 		return max(1, (to+1)/(from+1))
 	}
-	perRow := max(0, (e.w*e.xy-e.x*e.y)/spread)
-	fixed := max(floorSeconds, (e.y-perRow*e.x)/e.w)
-	return (fixed + perRow*to) / (fixed + perRow*from)
+	return (e.fixedSeconds + e.secondsPerRow*to) / (e.fixedSeconds + e.secondsPerRow*from)
 }

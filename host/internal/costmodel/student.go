@@ -3,7 +3,6 @@ package costmodel
 import (
 	"context"
 	"math"
-	"slices"
 
 	"github.com/phost-project/phost/models"
 )
@@ -84,7 +83,7 @@ func train(ctx context.Context, lesson []bucket, counts Counts) (*Student, error
 	}
 	for _, byKey := range []map[Site]*evidence{s.sites, s.groups} {
 		for _, e := range byKey {
-			slices.Sort(e.sizes)
+			e.conclude()
 		}
 	}
 	s.trees, err = models.Train(ctx, data, boosting)
@@ -104,55 +103,4 @@ func (s *Student) encode(site Site) (features [siteFeatures]float64) {
 		features[i] = code
 	}
 	return features
-}
-
-// A Prediction is a site's time at some size.
-type Prediction struct {
-	Seconds float64 // NaN if nothing of the kind has run on those devices
-	Samples int     // of this very site
-}
-
-// Predict returns a prediction for each site. A nil Student knows nothing.
-func (s *Student) Predict(sites []Site, c Conditions) []Prediction {
-	predictions := make([]Prediction, len(sites))
-	x := models.Matrix{Values: make([]float64, 0, len(sites)*columns), Columns: columns}
-	for i, site := range sites {
-		p := &predictions[i]
-		e, features := s.evidenceFor(site, p)
-		if e == nil {
-			p.Seconds = math.NaN()
-			continue
-		}
-		// Trees are flat outside their data, and in a gap of one site's sizes they
-		// answer with another's time. So ask them about the nearest size that this site
-		// has seen, and go on from there along its own trend.
-		nearest := e.nearest(c.Rows)
-		p.Seconds = e.growth(nearest, c.Rows)
-		x.Values = appendRow(x.Values, nearest, features, c.Clocks[site.Device])
-	}
-	if len(x.Values) == 0 {
-		return predictions
-	}
-	targets := make([]float64, x.Rows())
-	s.trees.Predict(targets, x)
-	row := 0
-	for i := range predictions {
-		if p := &predictions[i]; !math.IsNaN(p.Seconds) {
-			p.Seconds *= fromTarget(targets[row], x.Values[row*columns])
-			row++
-		}
-	}
-	return predictions
-}
-
-// evidenceFor returns what is known of a site, or else of its group, or nil.
-func (s *Student) evidenceFor(site Site, p *Prediction) (e *evidence, features [siteFeatures]float64) {
-	if s == nil {
-		return nil, features
-	}
-	if e = s.sites[site]; e != nil {
-		p.Samples = len(e.sizes)
-		return e, e.features
-	}
-	return s.groups[site.group()], s.encode(site)
 }
