@@ -12,14 +12,13 @@ import (
 
 // open seats a hook's policy and its shadows for one subject, which is a job's if the
 // hook is. The caller holds h.seating, as it does for shut.
-func (h *Host) open(hook *pipeline.Hook, subject, job string, also ...pipeline.Recorder) *pipeline.Station {
+func (h *Host) open(hook *pipeline.Hook, subject, job string, meters ...pipeline.Recorder) *pipeline.Station {
 	c, roster := h.config, rosterOf(h.lineup.Load(), hook, job)
-	options := pipeline.Options{Subject: subject, Seed: c.Seed, Repeatable: c.Simulate, Shadows: roster.Shadows(hook.Op), Log: c.Log}
+	options := pipeline.Options{Subject: subject, Seed: c.Seed, Repeatable: c.Simulate, Shadows: roster.Shadows(hook.Op), Meters: meters, Log: c.Log}
 	options.Models = ownmodels.Options{Every: c.TrainEvery, Inline: c.Simulate, Brought: func() brought.Set { return h.termsOf(job).Models }}
 	if h.recorder != nil {
-		also = append(slices.Clone(also), h.recorder)
+		options.Recorder = h.recorder
 	}
-	options.Recorder = pipeline.Tee(also)
 	station := pipeline.Open(hook, roster.Live(hook.Op).Member, options)
 	h.mu.Lock()
 	defer h.mu.Unlock()

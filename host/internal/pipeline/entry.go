@@ -15,23 +15,6 @@ type Recorder interface {
 	Outcome(Outcome)
 }
 
-// A Tee is a Recorder that passes all on to each of several.
-type Tee []Recorder
-
-// Decision implements Recorder.
-func (t Tee) Decision(e Entry) {
-	for _, r := range t {
-		r.Decision(e)
-	}
-}
-
-// Outcome implements Recorder.
-func (t Tee) Outcome(o Outcome) {
-	for _, r := range t {
-		r.Outcome(o)
-	}
-}
-
 // An Entry is one request, a policy's answer to it, and what the host did.
 type Entry struct {
 	Hook    *Hook

@@ -22,7 +22,7 @@ import (
 // A Question is one decision, as a hook puts it.
 type Question struct {
 	// Request holds the hook's own part, with its shape. The pipeline fills in the
-	// envelope, and from then on nobody modifies it.
+	// envelope, and from then on nobody modifies it, unless [Station.Spare] gives it back.
 	Request  *abi.Request
 	Time     time.Duration
 	Batch    uint64 // the engine's number
@@ -45,9 +45,14 @@ type Decision struct {
 
 // Response returns what engines are told at any hook.
 func (d Decision) Response(observed bool) *engine.DecideResponse {
-	return &engine.DecideResponse{
-		ChosenBy: d.ChosenBy, Reason: d.Action.Reason, Exploring: d.Action.Exploring, Approximate: d.Action.Approximate, Observing: observed,
-	}
+	r := new(engine.DecideResponse)
+	d.Describe(r, observed)
+	return r
+}
+
+// Describe is Response, for a message that the caller has made.
+func (d Decision) Describe(r *engine.DecideResponse, observed bool) {
+	r.ChosenBy, r.Reason, r.Exploring, r.Approximate, r.Observing = d.ChosenBy, d.Action.Reason, d.Action.Exploring, d.Action.Approximate, observed
 }
 
 // Counts sum up a station's decisions.
@@ -71,7 +76,9 @@ type Options struct {
 	Models ownmodels.Options
 	// Recorder may be nil.
 	Recorder Recorder
-	Log      *slog.Logger
+	// Meters are told all that the recorder is, but may not hold on to a request.
+	Meters []Recorder
+	Log    *slog.Logger
 }
 
 // A Station makes one hook's decisions for one subject, one at a time.
@@ -85,6 +92,9 @@ type Station struct {
 	shadows []*shadow
 	seeds   *rand.PCG
 	counts  Counts
+	// Of the requests that no recorder or shadow was given: the one that the seat holds,
+	// and one that it has let go.
+	seated, spare *abi.Request
 }
 
 // Open seats a policy at a hook.
@@ -125,13 +135,31 @@ func (s *Station) Decide(q Question) Decision {
 			e.ChosenBy, e.Action = supervise.Host, other
 		}
 	}
-	if s.options.Recorder != nil {
-		s.options.Recorder.Decision(e)
-	}
+	s.options.tell(e)
 	for _, shadow := range s.shadows {
 		shadow.offer(e)
 	}
+	if s.spare, s.seated = s.seated, nil; s.options.Recorder == nil && len(s.shadows) == 0 {
+		s.seated = r
+	}
 	return Decision{r.Sequence, e.ChosenBy, e.Action}
+}
+
+func (o *Options) tell(e Entry) {
+	for _, m := range o.Meters {
+		m.Decision(e)
+	}
+	if o.Recorder != nil {
+		o.Recorder.Decision(e)
+	}
+}
+
+// Spare gives back an earlier request that nobody else holds, to be filled again, or nil.
+func (s *Station) Spare() (r *abi.Request) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	r, s.spare = s.spare, nil
+	return r
 }
 
 func (s *Station) fallBack(e *Entry, action *abi.Reply) *abi.Reply {
@@ -156,8 +184,11 @@ func (s *Station) warn(e *Entry, message string) {
 
 // Report records what came of a decision.
 func (s *Station) Report(o Outcome) {
+	o.Hook, o.Subject = s.hook, s.options.Subject
+	for _, m := range s.options.Meters {
+		m.Outcome(o)
+	}
 	if s.options.Recorder != nil {
-		o.Hook, o.Subject = s.hook, s.options.Subject
 		s.options.Recorder.Outcome(o)
 	}
 }

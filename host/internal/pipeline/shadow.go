@@ -68,9 +68,7 @@ func (sh *shadow) ask(e Entry) {
 		sh.station.warn(&e, "shadow "+e.describeFault()+"; "+e.remedy())
 	}
 	sh.comparison.Add(e)
-	if recorder := sh.station.options.Recorder; recorder != nil {
-		recorder.Decision(e)
-	}
+	sh.station.options.tell(e)
 }
 
 func (sh *shadow) close() {

@@ -33,7 +33,8 @@ func (j *Job) cardsOf(p *plan) (all cards) {
 }
 
 func (all cards) describe(r *abi.PlaceRequest) {
-	r.CoreMhz, r.MemoryMhz, r.PowerW = unknown(len(all)), unknown(len(all)), unknown(len(all))
+	n, nan := len(all), math.NaN()
+	r.CoreMhz, r.MemoryMhz, r.PowerW = refill(r.CoreMhz, n, nan), refill(r.MemoryMhz, n, nan), refill(r.PowerW, n, nan)
 	known := func(mhz int) float64 {
 		if mhz == 0 {
 			return math.NaN()
@@ -48,6 +49,9 @@ func (all cards) describe(r *abi.PlaceRequest) {
 }
 
 func (all cards) clocks(p *plan) map[string]costmodel.Clocks {
+	if len(all) == 0 {
+		return nil
+	}
 	byDevice := make(map[string]costmodel.Clocks, len(all))
 	for d, c := range all {
 		byDevice[p.devices.List[d]] = costmodel.Clocks{float64(c.Nominal.CoreMHz), float64(c.Nominal.MemoryMHz), c.Nominal.PowerLimitW}

@@ -5,7 +5,6 @@ package place
 
 import (
 	"hash/maphash"
-	"math"
 	"slices"
 	"sync"
 
@@ -15,7 +14,6 @@ import (
 	"github.com/phost-project/phost/host/internal/costmodel"
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/host/internal/rollout"
-	"github.com/phost-project/phost/internal/badinput"
 )
 
 // How much a job remembers. Past these, the oldest goes.
@@ -26,8 +24,6 @@ const (
 	keptOutcomes  = 64 // that await the next request
 )
 
-const maxRows = 1 << 53
-
 // A Job is one job's placement. It is safe for concurrent use, and a report does
 // not wait for a decision.
 type Job struct {
@@ -35,7 +31,8 @@ type Job struct {
 	teacher *costmodel.Teacher
 	around  Surroundings
 
-	deciding sync.Mutex // so that a repeat finds the first answer, even one under way
+	deciding   sync.Mutex // so that a repeat finds the first answer, even one under way
+	predictors predictors
 
 	mu        sync.Mutex
 	plans     []*plan // the latest used is last
@@ -90,9 +87,8 @@ func (j *Job) Decide(query *engine.PlaceQuery, q pipeline.Question) (*engine.Dec
 	}
 	d.observed, d.mayRoam = !terms.Acting, j.mayExplore(p, d.batch, terms)
 	q.Observed, q.Request.Place.NoExploring = d.observed, !d.mayRoam
-	q.Fallback = func() *abi.Reply { return j.fallback(p) }
-	if terms.Acting && !d.mayRoam {
-		q.Veto = func(proposal *abi.Reply) *abi.Reply { return j.forbidExploring(p, proposal) }
+	if q.Fallback = p.fallback; terms.Acting && !d.mayRoam {
+		q.Veto = p.veto
 	}
 	d.Decision = j.station.Decide(q)
 	d.seconds = predicted(q.Request, d.Action)
@@ -118,23 +114,6 @@ func (j *Job) decided(batch uint64, p *plan) *decision {
 	return nil
 }
 
-func (d *decision) response() *engine.DecideResponse {
-	p, devices := d.plan, make(map[string]string, d.plan.graph.Operators)
-	for op, device := range d.Action.Place.Devices {
-		devices[p.operators.List[op]] = p.devices.List[device]
-	}
-	placed := &engine.Placement{Plan: p.key, Devices: devices}
-	if d.observed {
-		placed.Devices, placed.Advice = nil, devices
-	}
-	if !math.IsNaN(d.seconds) {
-		placed.Seconds = new(d.seconds)
-	}
-	response := d.Response(d.observed)
-	response.Hook = &engine.DecideResponse_Place{Place: placed}
-	return response
-}
-
 var hashSeed = maphash.MakeSeed()
 
 // hashSeconds tells apart questions that differ in the engine's own figures, which
@@ -157,39 +136,6 @@ func hashSeconds(query *engine.PlaceQuery) uint64 {
 		write(e.Seconds)
 	}
 	return h.Sum64()
-}
-
-func (j *Job) build(p *plan, query *engine.PlaceQuery, terms rollout.Terms) (*abi.Request, error) {
-	r := &abi.PlaceRequest{Rows: -1, Estimated: query.Estimated, MaxLatencySeconds: terms.Limits.LatencySeconds, MaxPowerW: terms.Limits.PowerW}
-	cards := j.cardsOf(p)
-	cards.describe(r)
-	if query.Rows != nil {
-		r.Rows = *query.Rows
-		if err := checkRows(r.Rows); err != nil {
-			return nil, err
-		}
-	}
-	switch {
-	case hasSeconds(query):
-		if err := copySeconds(r, query); err != nil {
-			return nil, err
-		}
-	case query.Rows == nil:
-		return nil, badinput.Errorf("rows is missing; give the batch's size, or an estimate of it")
-	default:
-		p.predictSeconds(r, j.teacher.Student(), terms.Models[ModelName], cards.clocks(p))
-	}
-	j.mu.Lock()
-	r.Outcomes, j.outcomes = j.outcomes, nil
-	j.mu.Unlock()
-	return &abi.Request{ShapeId: p.id, Shape: &abi.Shape{Place: p.shape}, Place: r}, nil
-}
-
-func checkRows(rows int64) error {
-	if rows < 0 || rows > maxRows {
-		return badinput.Errorf("rows is %d; give a size from 0 to %d", rows, int64(maxRows))
-	}
-	return nil
 }
 
 func (j *Job) fallback(p *plan) *abi.Reply {

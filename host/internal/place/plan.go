@@ -27,7 +27,9 @@ type plan struct {
 	id    uint64
 	key   string // the id, as engines see it
 	shape *abi.Plan
-	graph *placement.Graph
+	// wrapped is the shape as requests carry it.
+	wrapped *abi.Shape
+	graph   *placement.Graph
 
 	devices, operators pipeline.Names
 	edges              map[placement.Edge]int // the first edge between two operators
@@ -36,6 +38,12 @@ type plan struct {
 	// Set by prepare, once the plan is known to be new.
 	firstAllowed []uint32
 	sites        siteList
+
+	// Set by the job that adopts it, for each question.
+	fallback func() *abi.Reply
+	veto     func(*abi.Reply) *abi.Reply
+
+	spelled spelling // the last answer; guarded by the job's deciding lock
 
 	// Guarded by the job's lock.
 	lastRan  []uint32 // nil until a legal placement has run
@@ -100,8 +108,8 @@ func parsePlan(q *engine.PlaceQuery) (*plan, error) {
 			return nil, fmt.Errorf("%s: %w", edgeName(e), err)
 		}
 	}
-	p.graph = graphOf(p.shape)
-	p.id = pipeline.ShapeID(&abi.Shape{Place: p.shape})
+	p.graph, p.wrapped = graphOf(p.shape), &abi.Shape{Place: p.shape}
+	p.id = pipeline.ShapeID(p.wrapped)
 	p.key = strconv.FormatUint(p.id, 16)
 	return p, nil
 }

@@ -5,6 +5,7 @@ import (
 
 	"google.golang.org/grpc/codes"
 
+	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/host/internal/refusal"
 	"github.com/phost-project/phost/internal/badinput"
@@ -28,6 +29,8 @@ func (j *Job) planOf(query *engine.PlaceQuery) (*plan, error) {
 	if err := p.prepare(); err != nil {
 		return nil, err
 	}
+	p.fallback = func() *abi.Reply { return j.fallback(p) }
+	p.veto = func(proposal *abi.Reply) *abi.Reply { return j.forbidExploring(p, proposal) }
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if i := slices.IndexFunc(j.plans, func(other *plan) bool { return other.id == p.id }); i >= 0 {

@@ -7,7 +7,6 @@ import (
 
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/abi/engine"
-	"github.com/phost-project/phost/host/internal/brought"
 	"github.com/phost-project/phost/host/internal/costmodel"
 	"github.com/phost-project/phost/internal/badinput"
 )
@@ -22,7 +21,16 @@ func checkSeconds(s float64) error {
 	return badinput.Errorf("a cost is %v; give a number of seconds from 0 to %g", s, maxSeconds)
 }
 
-func unknown(n int) []float64 { return slices.Repeat([]float64{math.NaN()}, n) }
+func unknown(n int) []float64 { return refill(nil, n, math.NaN()) }
+
+// refill returns n copies of a value, in the list's memory if that has room.
+func refill[T any](list []T, n int, value T) []T {
+	list = slices.Grow(list[:0], n)[:n]
+	for i := range list {
+		list[i] = value
+	}
+	return list
+}
 
 func hasSeconds(q *engine.PlaceQuery) bool {
 	return slices.ContainsFunc(q.Operators, func(op *engine.Operator) bool { return len(op.Seconds) > 0 }) ||
@@ -58,7 +66,7 @@ func copySeconds(r *abi.PlaceRequest, q *engine.PlaceQuery) error {
 		}
 	}
 	r.Given = true
-	r.OperatorSamples, r.EdgeSamples = make([]uint32, len(r.OperatorSeconds)), make([]uint32, len(r.EdgeSeconds))
+	r.OperatorSamples, r.EdgeSamples = refill(r.OperatorSamples, len(r.OperatorSeconds), 0), refill(r.EdgeSamples, len(r.EdgeSeconds), 0)
 	return nil
 }
 
@@ -106,22 +114,12 @@ func (l *siteList) edgeSite(p *plan, edge, from, to int) costmodel.Site {
 	}
 }
 
-// predictSeconds fills a request with the model's figures. As in DYNO, the model
-// prices an operator together with the way its input arrives.
-func (p *plan) predictSeconds(r *abi.PlaceRequest, student *costmodel.Student, standIn *brought.Model, clocks map[string]costmodel.Clocks) {
+// setSeconds fills a request with a prediction for each site, or with none. As in DYNO,
+// the model prices an operator together with the way its input arrives.
+func (p *plan) setSeconds(r *abi.PlaceRequest, predictions []costmodel.Prediction) {
 	g := p.graph
-	r.OperatorSeconds, r.OperatorSamples = unknown(len(g.Allowed)), make([]uint32, len(g.Allowed))
-	r.EdgeSeconds, r.EdgeSamples = unknown(len(g.Forbidden)), make([]uint32, len(g.Forbidden))
-	var predictions []costmodel.Prediction
-	switch conditions := (costmodel.Conditions{Rows: float64(r.Rows), Clocks: clocks}); {
-	case standIn != nil:
-		predictions, r.Given = askBrought(standIn, p.sites.sites, conditions), true
-	case student == nil:
-		return
-	default:
-		predictions = student.Predict(p.sites.sites, conditions)
-		r.TrainedBatches, r.ExploredBatches = student.Batches, student.Explored
-	}
+	r.OperatorSeconds, r.OperatorSamples = refill(r.OperatorSeconds, len(g.Allowed), math.NaN()), refill(r.OperatorSamples, len(g.Allowed), 0)
+	r.EdgeSeconds, r.EdgeSamples = refill(r.EdgeSeconds, len(g.Forbidden), math.NaN()), refill(r.EdgeSamples, len(g.Forbidden), 0)
 	for i, predicted := range predictions {
 		seconds, samples := r.EdgeSeconds, r.EdgeSamples
 		if i < p.sites.sources {

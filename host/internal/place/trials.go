@@ -79,7 +79,7 @@ func trial(q *engine.PlaceQuery) *abi.Request {
 		panic(err) // the plans above are well formed
 	}
 	r := &abi.PlaceRequest{Rows: 50_000, TrainedBatches: 1000, ExploredBatches: 1000}
-	p.predictSeconds(r, nil, nil, nil)
+	p.setSeconds(r, nil)
 	for cell, allowed := range p.graph.Allowed {
 		if allowed {
 			r.OperatorSeconds[cell], r.OperatorSamples[cell] = 1e-4*float64(1+cell*5%7), 100

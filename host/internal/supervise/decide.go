@@ -32,7 +32,7 @@ func (g *Guest) Decide(op abi.Op, request *abi.Request, check Check, oracle Orac
 		a.Fault = AsFault(err)
 		return a
 	}
-	a.Reply, reply.Reason = reply, printable(reply.Reason)
+	a.Reply = reply
 	switch err = check(request, reply); {
 	case err != nil:
 	case len(reply.Note) > maxNote:
@@ -53,11 +53,11 @@ func illegal(op abi.Op, err error) *plugins.Fault {
 // converse calls until the reply has no queries, adding the answers to the request.
 func (g *Guest) converse(op abi.Op, request *abi.Request, oracle Oracle) (*abi.Reply, error) {
 	start, deadline := time.Now(), g.Policy.limits.deadline
-	overrun := &plugins.Fault{Kind: plugins.Overrun}
+	var stack string
 	for round, left := 0, deadline; round == 0 || left > 0; round++ {
 		reply, err := g.expect(op, request, left)
 		if err != nil && left < deadline && AsFault(err).Kind == plugins.Overrun {
-			overrun.Stack = AsFault(err).Stack
+			stack = AsFault(err).Stack
 			break
 		}
 		if err != nil || len(reply.Queries) == 0 {
@@ -74,8 +74,8 @@ func (g *Guest) converse(op abi.Op, request *abi.Request, oracle Oracle) (*abi.R
 			left = deadline - time.Since(start)
 		}
 	}
-	overrun.Cause = fmt.Sprintf("%s ran past its %v deadline, counting the predictions that it asked for", op.Name(), deadline)
-	return nil, overrun
+	cause := fmt.Sprintf("%s ran past its %v deadline, counting the predictions that it asked for", op.Name(), deadline)
+	return nil, &plugins.Fault{Kind: plugins.Overrun, Cause: cause, Stack: stack}
 }
 
 func (g *Guest) answer(queries []*abi.Rows, request *abi.Request, oracle Oracle) error {

@@ -1,6 +1,7 @@
 package supervise
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"slices"
@@ -23,7 +24,17 @@ type Guest struct {
 	printer  *printer
 	shapeID  uint64 // of the last request
 	encoded  []byte
+	last     decodedReply
 }
+
+// A decodedReply saves decoding the same bytes again, which a steady policy often gives.
+type decodedReply struct {
+	encoded []byte
+	reply   *abi.Reply
+}
+
+// maxSharedReply is room for the largest placement, and bounds what a guest's last reply pins.
+const maxSharedReply = 16 << 10
 
 // An Origin is all that it takes to make a guest again. Its address tells one
 // guest from another, and it does not change once the guest has been asked.
@@ -163,19 +174,30 @@ func (g *Guest) call(op abi.Op, request *abi.Request, deadline time.Duration) (*
 	if err != nil {
 		return nil, during(op.Name(), err)
 	}
+	return g.decode(op, encoded)
+}
+
+func (g *Guest) decode(op abi.Op, encoded []byte) (*abi.Reply, error) {
+	if g.last.reply != nil && bytes.Equal(encoded, g.last.encoded) {
+		return g.last.reply, nil
+	}
 	reply := new(abi.Reply)
 	if err := reply.UnmarshalVT(encoded); err != nil {
 		return nil, &plugins.Fault{Kind: plugins.Malformed, Cause: fmt.Sprintf("%s gave a reply that cannot be decoded (%v)", op.Name(), err)}
+	}
+	if reply.Reason = printable(reply.Reason); len(encoded) <= maxSharedReply {
+		g.last = decodedReply{append(g.last.encoded[:0], encoded...), reply}
 	}
 	return reply, nil
 }
 
 // refusal turns any status but success into a fault.
 func refusal(op abi.Op, reply *abi.Reply) error {
+	if reply.Status == abi.Status_STATUS_OK {
+		return nil
+	}
 	f := &plugins.Fault{Kind: plugins.Failed, Stack: printableLines(reply.Stack, maxStack)}
 	switch {
-	case reply.Status == abi.Status_STATUS_OK:
-		return nil
 	case reply.Status == abi.Status_STATUS_UNSUPPORTED:
 		f.Cause = op.Name() + ` answered "unsupported"`
 	case reply.Stack != "":

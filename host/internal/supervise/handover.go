@@ -76,7 +76,7 @@ func (all successors) dismiss() {
 // is tried is thrown away, so that the one that takes over sees no request twice.
 func (s *Seat) audition(next *Policy) (successor, error) {
 	s.mu.Lock()
-	state, request := s.save(next), s.latest
+	state, request := s.save(next), copyOf(s.latest)
 	s.mu.Unlock()
 
 	err := s.try(next, state, request)
@@ -90,6 +90,18 @@ func (s *Seat) audition(next *Policy) (successor, error) {
 	}
 	g, err := next.Start(s.Subject)
 	return successor{g, takesState}, err
+}
+
+// copyOf lets a request be used after the seat has let it go. Nil stays nil.
+func copyOf(request *abi.Request) *abi.Request {
+	if request == nil {
+		return nil
+	}
+	// Generated code has no way to fail on a message and its own encoding.
+	encoded, _ := request.MarshalVT()
+	twin := new(abi.Request)
+	_ = twin.UnmarshalVT(encoded)
+	return twin
 }
 
 // declinedState is a policy's own word that it cannot use what an older version

@@ -72,7 +72,8 @@ type Answer struct {
 	Policy *Policy
 	// Guest is the one that was asked, or nil.
 	Guest *Origin
-	// Reply is what it proposed. With a fault it may be set, but is illegal.
+	// Reply is what it proposed. With a fault it may be set, but is illegal. Equal
+	// answers may share one, so nobody modifies it.
 	Reply *abi.Reply
 	Fault *plugins.Fault
 	// Predictions are what it was told by its own models.
@@ -87,7 +88,7 @@ type Answer struct {
 func (a Answer) Usable() bool { return a.Reply != nil && a.Fault == nil }
 
 // Ask puts a request to the guest. It waits for nothing but that one call, and for
-// a swap's handing over of state.
+// a swap's handing over of state. The seat holds the request until it is asked another.
 func (s *Seat) Ask(request *abi.Request) Answer {
 	s.mu.Lock()
 	defer s.mu.Unlock()
