@@ -14,7 +14,7 @@ type grower struct {
 
 	targets     []tally
 	rows, spare []uint32
-	counters    []counter   // one for each thread
+	workers     []worker    // one for each thread
 	histograms  []histogram // one for each depth reached
 
 	sapling sapling
@@ -39,13 +39,11 @@ func newGrower(b binning, x Matrix, o Options) *grower {
 		rows:     make([]uint32, x.Rows()),
 		spare:    make([]uint32, x.Rows()),
 	}
-	threads := min(o.Threads, 1+len(x.Values)/sharedWork)
-	for range threads {
-		g.counters = append(g.counters, make(counter, x.Columns))
+	for range min(o.Threads, 1+len(x.Values)/sharedWork) {
+		g.workers = append(g.workers, worker{counter: make(counter, x.Columns)})
 	}
-	each(threads, threads, func(_, i int) {
-		from, to := x.Rows()*i/threads*x.Columns, x.Rows()*(i+1)/threads*x.Columns
-		b.apply(g.bins[from:to], x.Values[from:to])
+	g.share(x.Rows(), func(_ *worker, from, to int) {
+		b.apply(g.bins[from*len(b):], x.Values[from*len(b):to*len(b)])
 	})
 	return g
 }
@@ -55,28 +53,19 @@ func newGrower(b binning, x Matrix, o Options) *grower {
 func (g *grower) grow(ctx context.Context, targets []float64) (*sapling, error) {
 	root := branch{rows: g.rows, spare: g.spare, histogram: g.histogramAt(0)}
 	g.sapling.reset(len(g.binning))
-	root.total, g.sapling.unit = quantize(g.targets, targets)
-	for i := range root.rows {
-		root.rows[i] = uint32(i)
+	g.sapling.unit = unitFor(mass(targets))
+	g.share(len(targets), func(w *worker, from, to int) {
+		quantize(g.targets[from:to], targets[from:to], g.sapling.unit)
+		rows := g.rows[from:to]
+		for i := range rows {
+			rows[i] = uint32(from + i)
+		}
+		w.counter.add(rows, g.bins, g.targets)
+	}).drain(root.histogram)
+	for _, c := range root.histogram[0] {
+		root.total += c.tally
 	}
-	g.count(root.rows).drain(root.histogram)
 	return &g.sapling, g.extend(ctx, &root)
-}
-
-// count returns a counter to which rows have been added.
-func (g *grower) count(rows []uint32) counter {
-	threads := min(len(g.counters), 1+len(rows)*len(g.binning)/sharedWork)
-	if threads == 1 {
-		g.counters[0].add(rows, g.bins, g.targets)
-		return g.counters[0]
-	}
-	each(threads, threads, func(_, i int) {
-		g.counters[i].add(rows[len(rows)*i/threads:len(rows)*(i+1)/threads], g.bins, g.targets)
-	})
-	for _, other := range g.counters[1:threads] {
-		g.counters[0].absorb(other)
-	}
-	return g.counters[0]
 }
 
 // extend grows the subtree at b, depth first.
@@ -106,7 +95,6 @@ func (g *grower) canSplit(b *branch) bool {
 // split applies c to b, and hands b's buffers down to its children.
 func (g *grower) split(b *branch, c cut) (left, right branch) {
 	bins := g.rightBins(c, b.histogram, b.total)
-	partition(b.spare, b.rows, g.bins[c.column:], len(g.binning), &bins)
 	k, depth := c.left.rows(), b.depth+1
 	left = branch{depth: depth, total: c.left, rows: b.spare[:k], spare: b.rows[:k]}
 	right = branch{depth: depth, total: b.total - c.left, rows: b.spare[k:], spare: b.rows[k:]}
@@ -114,13 +102,16 @@ func (g *grower) split(b *branch, c cut) (left, right branch) {
 	g.sapling.falls[c.column] += c.gain / float64(b.total.rows())
 
 	// Only the smaller child's rows are read. The larger gets what remains of b's histogram.
-	small, large := &left, &right
+	small, large, d := &left, &right, deal{column: c.column, right: bins, counted: leftSide}
 	if len(small.rows) > len(large.rows) {
-		small, large = large, small
+		small, large, d.counted = large, small, rightSide
 	}
-	if g.canSplit(large) {
+	if !g.canSplit(large) {
+		d.counted = neitherSide
+	}
+	if counted := g.deal(b.spare, b.rows, d); d.counted != neitherSide {
 		small.histogram, large.histogram = g.histogramAt(depth), b.histogram
-		g.count(small.rows).divide(large.histogram, small.histogram)
+		counted.divide(large.histogram, small.histogram)
 	}
 	return left, right
 }
@@ -145,17 +136,4 @@ func (g *grower) histogramAt(depth int) histogram {
 		g.histograms = append(g.histograms, newHistogram(g.binning))
 	}
 	return g.histograms[depth]
-}
-
-// partition copies rows to dst: those that go left from the front, and those
-// that go right from the back. Row r's bin is bins[r*stride].
-func partition(dst, rows []uint32, bins []uint8, stride int, right *binSet) {
-	front, back := 0, len(rows)-1
-	for _, r := range rows {
-		// Write to both ends and advance one: the side is too random to branch on.
-		dst[front], dst[back] = r, r
-		goesRight := right.bit(bins[int(r)*stride])
-		front += 1 - goesRight
-		back -= goesRight
-	}
 }

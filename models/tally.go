@@ -19,21 +19,19 @@ func (t tally) sum() int64  { return int64(t) >> countBits }
 // mean is in fixed-point units. The tally must not be empty.
 func (t tally) mean() float64 { return float64(t.sum()) / float64(t.rows()) }
 
-// quantize writes a one-row tally for each target. It returns their total,
-// and the value of one fixed-point unit.
-func quantize(dst []tally, targets []float64) (total tally, unit float64) {
-	mass := 0.0
-	for _, y := range targets {
-		mass += math.Abs(y)
-	}
-	unit = unitFor(mass)
+// quantize writes a one-row tally for each target.
+func quantize(dst []tally, targets []float64, unit float64) {
 	scale := 1 / unit
 	for i, y := range targets {
-		t := tally(y*scale)<<countBits + 1
-		dst[i] = t
-		total += t
+		dst[i] = tally(y*scale)<<countBits + 1
 	}
-	return total, unit
+}
+
+func mass(targets []float64) (sum float64) {
+	for _, y := range targets {
+		sum += math.Abs(y)
+	}
+	return sum
 }
 
 // unitFor returns the finest power of two at which no sum can overflow, of
