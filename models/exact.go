@@ -8,21 +8,17 @@ import (
 // An exactGrower fits trees to a table's very values. A node's rows are one
 // range of rows, and the same range of each list in sorted.
 type exactGrower struct {
-	table       *table
+	sample
 	maxDepth    int
 	minLeafRows int64
 	random      bool // thresholds are drawn, not searched for
 	tries       int  // columns that can split, to be tried at each node
 
 	// The tree in hand.
-	targets []float64
-	draws   []uint32
 	rng     *rand.Rand
 	sapling sapling
 
-	rows      []uint32
 	sorted    [][]uint32
-	tallies   []tally // by row
 	gathered  []tally // the current node's, in the order of rows
 	goesRight []uint8 // by row, at the latest split
 	order     []int   // of the columns
@@ -60,9 +56,9 @@ type exactScratch struct {
 func newExactGrower(t *table, o Options) *exactGrower {
 	rows, columns := len(t.keys[0]), len(t.keys)
 	g := &exactGrower{
-		table: t, maxDepth: o.Depth, minLeafRows: int64(o.MinLeafRows), random: o.Kind == ExtraTrees, tries: columns,
+		sample:   sample{table: t, tallies: make([]tally, rows)},
+		maxDepth: o.Depth, minLeafRows: int64(o.MinLeafRows), random: o.Kind == ExtraTrees, tries: columns,
 		sorted:    make([][]uint32, columns),
-		tallies:   make([]tally, rows),
 		gathered:  make([]tally, rows),
 		goesRight: make([]uint8, rows),
 		order:     make([]int, columns),
@@ -114,6 +110,9 @@ func (g *exactGrower) extend(ctx context.Context, s span) error {
 		if err := ctx.Err(); err != nil {
 			return err
 		}
+	}
+	if g.random && g.isSparse(rows) {
+		return g.extendExcerpt(ctx, s)
 	}
 	column := noCut
 	if len(rows) > 1 && s.depth < g.maxDepth && g.gather(&s) && s.total.rows()/2 >= g.minLeafRows {

@@ -30,6 +30,21 @@ func costTable(seed uint64, rows, categories int) Dataset {
 // costNoise is the standard deviation of the noise in costTable's targets.
 const costNoise = 0.05
 
+// smoothTable is Friedman's first function, of six numeric columns.
+func smoothTable(seed uint64, rows int) Dataset {
+	rng := newRand(seed, 0)
+	d := Dataset{X: Matrix{Columns: 6}}
+	for range rows {
+		var x [6]float64
+		for i := range x {
+			x[i] = rng.Float64()
+		}
+		d.X.Values = append(d.X.Values, x[:]...)
+		d.Y = append(d.Y, 10*math.Sin(math.Pi*x[0]*x[1])+20*(x[2]-0.5)*(x[2]-0.5)+10*x[3]+5*x[4]+rng.NormFloat64())
+	}
+	return d
+}
+
 // drawTable draws a table with ties, infinities, missing values and, in each
 // column, up to the given number of distinct finite values.
 func drawTable(t *rapid.T, rows, columns, distinct int) Dataset {
