@@ -126,6 +126,9 @@ func (w *openedWorkload) openStream(c *RunConfig, usual time.Duration) (_ worklo
 		output = w.output
 	}
 	w.query, err = linearroad.New(strings.TrimPrefix(c.Workload, "linear-road/"), source, output)
+	if err == nil && c.Simulate && output == nil {
+		return w.query.Counting(), nil
+	}
 	return w.query, err
 }
 

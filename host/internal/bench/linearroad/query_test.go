@@ -26,7 +26,7 @@ func start(tb testing.TB, name string, src Source, output io.Writer) (*Query, []
 }
 
 // advance runs one batch, which must exist.
-func advance(tb testing.TB, q *Query, steps []workload.Step) workload.Batch {
+func advance(tb testing.TB, q workload.Stream, steps []workload.Step) workload.Batch {
 	batch, err := q.Next()
 	if err == nil {
 		err = q.Run(steps)
