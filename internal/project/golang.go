@@ -66,6 +66,7 @@ func shippedNames() (names []string) {
 
 var (
 	packageClause  = regexp.MustCompile(`(?m)^package \w+$`)
+	sharedImport   = regexp.MustCompile(`"github.com/phost-project/phost/policies/(internal/\w+)"`)
 	packageComment = regexp.MustCompile(`\A// Package \w+ is`)
 )
 
@@ -89,7 +90,32 @@ func (d *draft) copyShipped(lang language, o Options) error {
 			return err
 		}
 		source = packageComment.ReplaceAll(source, fmt.Appendf(nil, "// Command %s starts from %s, which is\n//", d.Name, o.From))
-		d.files[path.Base(file)] = packageClause.ReplaceAll(source, []byte("package main"))
+		if err := d.addCopy(path.Base(file), packageClause.ReplaceAll(source, []byte("package main"))); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// addCopy adds a shipped file, with the packages that it shares with other policies: a
+// project cannot import those from phost.
+func (d *draft) addCopy(name string, source []byte) error {
+	d.files[name] = sharedImport.ReplaceAll(source, []byte(`"example.com/`+d.Name+`/$1"`))
+	for _, match := range sharedImport.FindAllSubmatch(source, -1) {
+		files, _ := fs.Glob(phost.Source, path.Join("policies", string(match[1]), "*.go")) // the pattern is well formed
+		for _, file := range files {
+			name := strings.TrimPrefix(file, "policies/")
+			if d.files[name] != nil {
+				continue
+			}
+			source, err := phost.Source.ReadFile(file)
+			if err == nil {
+				err = d.addCopy(name, source)
+			}
+			if err != nil {
+				return err
+			}
+		}
 	}
 	return nil
 }

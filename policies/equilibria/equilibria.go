@@ -10,6 +10,7 @@ package equilibria
 import (
 	"errors"
 
+	"github.com/phost-project/phost/policies/internal/training"
 	"github.com/phost-project/phost/sdk"
 )
 
@@ -23,7 +24,7 @@ type Policy struct {
 	Window   int     `default:"20" help:"batches in the moving averages of latency and loss"`
 
 	sweep    sweep
-	training thresholds
+	training *training.Thresholds
 }
 
 // Describe implements sdk.Describer.
@@ -32,24 +33,16 @@ func (*Policy) Describe() sdk.Info {
 }
 
 // Init implements sdk.Initializer.
-func (p *Policy) Init() error {
+func (p *Policy) Init() (err error) {
 	switch {
 	case p.Batches < 1 || p.Confirm < 0:
 		return errors.New("batches must be at least 1, and confirm cannot be negative")
 	case p.LoadBand <= 1 || p.LoadBand > 2:
 		return errors.New("load_band must be above 1, and at most 2")
-	case p.Alpha < 0:
-		return errors.New("alpha cannot be negative")
-	case p.Window < 2 || p.Window > 10_000:
-		return errors.New("window must be from 2 to 10000")
 	}
-	return nil
+	p.training, err = training.New(p.Alpha, p.Window)
+	return err
 }
 
-// A mean is exact when all its values are equal. Its fields are exported for Save.
-type mean struct{ N, Value float64 }
-
-func (m *mean) add(x float64) {
-	m.N++
-	m.Value += (x - m.Value) / m.N
-}
+// Train implements sdk.Trainer.
+func (p *Policy) Train(r *sdk.TrainRequest) (sdk.Training, error) { return p.training.Train(r) }

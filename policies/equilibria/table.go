@@ -3,6 +3,8 @@ package equilibria
 import (
 	"math"
 	"slices"
+
+	"github.com/phost-project/phost/policies/internal/running"
 )
 
 // A table holds what a sweep has measured, at loads near a reference. Its fields
@@ -13,15 +15,15 @@ type table struct {
 }
 
 type entry struct {
-	Latency, Power, Rows mean
+	Latency, Power, Rows running.Mean
 	// Skipped is set if the setting could not be had, or gave no readings.
 	Skipped bool
 }
 
 // load says which batches count, and how to allow for their differences.
 type load struct {
-	Reference float64 // rows
-	Typical   mean    // rows, of the batches that counted
+	Reference float64      // rows
+	Typical   running.Mean // rows, of the batches that counted
 	// Sums for the slope of latency on rows within settings, both relative.
 	XY, XX float64
 }
@@ -32,10 +34,10 @@ func (t *table) add(setting int, rows, latency, power float64) {
 		x, y := rows/e.Rows.Value-1, latency/e.Latency.Value-1
 		t.Load.XY, t.Load.XX = t.Load.XY+float64(x*y), t.Load.XX+float64(x*x)
 	}
-	e.Latency.add(latency)
-	e.Power.add(power)
-	e.Rows.add(rows)
-	t.Load.Typical.add(rows)
+	e.Latency.Add(latency)
+	e.Power.Add(power)
+	e.Rows.Add(rows)
+	t.Load.Typical.Add(rows)
 }
 
 // elasticity is by how many percent latency rises when the load does by one. Until
@@ -65,12 +67,12 @@ func (t *table) points() (points []point) {
 func savedTable(latencies, powers []float64) (t table, ok bool) {
 	t.Entries = make([]entry, len(latencies))
 	for i, latency := range latencies {
-		t.Entries[i] = entry{Latency: mean{1, latency}, Power: mean{1, powers[i]}, Skipped: math.IsNaN(latency)}
+		t.Entries[i] = entry{Latency: running.Mean{N: 1, Value: latency}, Power: running.Mean{N: 1, Value: powers[i]}, Skipped: math.IsNaN(latency)}
 	}
 	return t, slices.ContainsFunc(t.Entries, func(e entry) bool { return !e.Skipped })
 }
 
 // highLoad returns a load that nine in ten stay under: that is where limits bind.
-func highLoad(loads history) float64 {
+func highLoad(loads running.History) float64 {
 	return slices.Sorted(slices.Values(loads))[len(loads)*9/10]
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 
+	"github.com/phost-project/phost/policies/internal/running"
 	"github.com/phost-project/phost/sdk"
 )
 
@@ -13,7 +14,7 @@ type tenant struct {
 	job   sdk.CardJob // as of this request; zero if it is not in it
 	table table
 
-	loads        history
+	loads        running.History
 	latency      float64 // of the latest batches, smoothed
 	quiet        int     // requests since its last batch
 	above, below int     // batches running outside the table's band
@@ -24,7 +25,7 @@ func (t *tenant) note(job sdk.CardJob) {
 		return
 	}
 	t.quiet = 0
-	t.loads.add(job.Rows, keptLoads)
+	t.loads.Add(job.Rows, keptLoads)
 	if job.LatencySeconds > 0 {
 		t.latency += (job.LatencySeconds - t.latency) / float64(min(len(t.loads), 10))
 	}

@@ -1,6 +1,10 @@
-package equilibria
+package training
 
-import "math"
+import (
+	"math"
+
+	"github.com/phost-project/phost/policies/internal/running"
+)
 
 const (
 	// A rise counts if it passes alpha by so many standard errors. With a test every
@@ -17,13 +21,13 @@ const (
 type latencyWatch struct {
 	window    int
 	baselines map[int]*baseline
-	ratios    history // of latency to its baseline; one more than the window
+	ratios    running.History // of latency to its baseline; one more than the window
 	// noise is half the mean square of the steps between ratios. Unlike their
 	// variance, it does not grow with a slow creep.
-	noise mean
+	noise running.Mean
 }
 
-type baseline struct{ latency, rows mean }
+type baseline struct{ latency, rows running.Mean }
 
 func newLatencyWatch(window int) *latencyWatch {
 	return &latencyWatch{window: window, baselines: map[int]*baseline{}}
@@ -44,15 +48,15 @@ func (w *latencyWatch) rose(rows, latency, alpha float64) bool {
 	rose := b.latency.N >= leastBaseline &&
 		w.judge(latency/b.latency.Value/max(1, (rows+1)/(b.rows.Value+1)), b.latency.N, alpha)
 	if b.latency.N < float64(w.window) {
-		b.latency.add(latency)
-		b.rows.add(rows)
+		b.latency.Add(latency)
+		b.rows.Add(rows)
 	}
 	return rose
 }
 
 // judge takes the next ratio, whose baseline is the mean of so many batches.
 func (w *latencyWatch) judge(ratio, batches, alpha float64) bool {
-	w.ratios.add(ratio, w.window+1)
+	w.ratios.Add(ratio, w.window+1)
 	n := len(w.ratios)
 	if n == 1 {
 		return false
@@ -60,7 +64,7 @@ func (w *latencyWatch) judge(ratio, batches, alpha float64) bool {
 	// The noise is that of the batches before, or a jump would hide itself.
 	deviation, known := math.Sqrt(w.noise.Value), w.noise.N >= leastBaseline
 	step := ratio - w.ratios[n-2]
-	w.noise.add(float64(step*step) / 2)
+	w.noise.Add(float64(step*step) / 2)
 	if !known {
 		return false
 	}

@@ -1,4 +1,4 @@
-package equilibria
+package training
 
 import (
 	"math"
@@ -6,20 +6,19 @@ import (
 	"testing"
 
 	"github.com/phost-project/phost/sdk"
-	"github.com/phost-project/phost/sdk/sdktest"
 )
 
 // A stream's batches take a second per row, with 5% noise.
 type stream struct {
 	t      *testing.T
-	policy *Policy
+	policy *Thresholds
 	random *rand.Rand
 	sdk.TrainRequest
 }
 
 // pausedStream has found its stop threshold, at a loss of 0.1.
 func pausedStream(t *testing.T, seed uint64) *stream {
-	s := &stream{t: t, policy: sdktest.New[Policy](t), random: rand.New(rand.NewPCG(seed, 0))}
+	s := &stream{t: t, policy: &Thresholds{alpha: 0.01, window: 20}, random: rand.New(rand.NewPCG(seed, 0))}
 	s.InitialTrainingOver, s.ClocksSettled = true, true
 	if s.until(true, 100, steady) < 0 || s.until(false, 100, steady) >= 0 {
 		t.Fatal("it does not stay paused on a steady stream")
@@ -50,7 +49,7 @@ func (s *stream) until(pause bool, batches int, c course) int {
 }
 
 func TestTrainingGoesOnUntilAllElseHasSettled(t *testing.T) {
-	s := &stream{t: t, policy: sdktest.New[Policy](t), random: rand.New(rand.NewPCG(1, 0))}
+	s := &stream{t: t, policy: &Thresholds{alpha: 0.01, window: 20}, random: rand.New(rand.NewPCG(1, 0))}
 	s.ClocksSettled = true
 	initial := s.until(true, 500, steady)
 	s.InitialTrainingOver, s.ClocksSettled = true, false
@@ -100,7 +99,7 @@ func TestTheRestartThresholdIsTheLossAtWhichLatencyRose(t *testing.T) {
 	if s.MaxPowerW = 80; s.until(false, 50, steady) >= 0 {
 		t.Error("a changed power limit resumed it")
 	}
-	if s.MaxLatencySeconds = 5; s.until(false, 1, steady) != 0 || s.policy.training.restart != 0 {
+	if s.MaxLatencySeconds = 5; s.until(false, 1, steady) != 0 || s.policy.restart != 0 {
 		t.Error("a changed latency limit kept the thresholds")
 	}
 }
