@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"io"
 	"math"
+	"math/rand/v2"
 	"slices"
 	"time"
 
@@ -24,7 +25,9 @@ type PickConfig struct {
 	Table                string
 	Map                  map[string]string
 	MaxLatency, MaxPower string
-	Stdin                io.Reader
+	// Noise is the standard deviation of the error in what a probe reads, as a share.
+	Noise float64
+	Stdin io.Reader
 }
 
 // A Row is a setting of a sweep table, with what was measured there.
@@ -42,6 +45,8 @@ type Picked struct {
 	// Probes counts the distinct settings that the policy tried, of so many.
 	Probes   int `json:"probes"`
 	Settings int `json:"settings"`
+	// WorstLatencyMs is the highest that any probe caused.
+	WorstLatencyMs float64 `json:"worst_latency_ms"`
 	// Front holds the probes that no other beats on both counts, lowest power first.
 	Front  []Row  `json:"front"`
 	Policy string `json:"policy"`
@@ -57,6 +62,9 @@ func Pick(ctx context.Context, c PickConfig) (*Picked, error) {
 	}
 	if len(limits.latency) > 1 || len(limits.power) > 1 {
 		return nil, badinput.Errorf("a table has no time; give each limit once")
+	}
+	if !(c.Noise >= 0 && c.Noise <= 1) {
+		return nil, badinput.Errorf("--noise is %v; give a share from 0 to 1, such as 0.02", c.Noise)
 	}
 	if err := checkMap(c.Map, sweeptable.Columns()); err != nil {
 		return nil, err
@@ -76,6 +84,7 @@ func Pick(ctx context.Context, c PickConfig) (*Picked, error) {
 		return nil, badinput.Errorf("%s does not have the clock hook", c.Policies[len(c.Policies)-1])
 	}
 	card, fixed := newTableCard(c.Table, points), limits.at(math.MaxInt64)
+	card.blur(c.Noise, c.Seed)
 	governor := h.govern(card, clock.Options{})
 
 	// A policy may take its time, but not for ever.
@@ -87,12 +96,12 @@ func Pick(ctx context.Context, c PickConfig) (*Picked, error) {
 		if now > patience {
 			return nil, fmt.Errorf("%s has not settled after %.0f decisions", member.Policy().Source, patience.Seconds())
 		}
-		governor.Observe(clock.Batch{Job: "pick", Rows: 1000, LatencySeconds: card.current.LatencySeconds, InitialTrainingOver: true})
+		governor.Observe(clock.Batch{Job: "pick", Rows: 1000, LatencySeconds: card.seen[card.current.Setting].LatencySeconds, InitialTrainingOver: true})
 		governor.Tick(now, fixed)
 	}
 	return &Picked{
 		Row: rowOf(card.current), Feasible: meets(card.current, fixed),
-		Probes: len(card.probed), Settings: len(points), Front: frontOf(card.probed),
+		Probes: len(card.probed), Settings: len(points), WorstLatencyMs: card.worstLatencyMs(), Front: frontOf(card.probed),
 		Policy: member.Policy().Name, Reason: governor.State().Reason, Faults: governor.station.Counts().Faults,
 	}, nil
 }
@@ -101,6 +110,7 @@ func Pick(ctx context.Context, c PickConfig) (*Picked, error) {
 type tableCard struct {
 	info    gpuio.Info
 	points  map[gpuio.Setting]gpuio.Point
+	seen    map[gpuio.Setting]gpuio.Point // the points as the policy reads them
 	current gpuio.Point
 	probed  map[gpuio.Setting]gpuio.Point
 }
@@ -119,11 +129,31 @@ func newTableCard(name string, points []gpuio.Point) *tableCard {
 	return c
 }
 
+// blur draws each setting's errors once, so that no policy can average them away.
+func (c *tableCard) blur(noise float64, seed uint64) {
+	random := rand.New(rand.NewPCG(seed, 0))
+	c.seen = map[gpuio.Setting]gpuio.Point{}
+	for _, s := range c.info.Settings {
+		p := c.points[s]
+		p.LatencySeconds *= math.Exp(noise * random.NormFloat64())
+		p.PowerW *= math.Exp(noise * random.NormFloat64())
+		c.seen[s] = p
+	}
+}
+
+func (c *tableCard) worstLatencyMs() float64 {
+	worst := rowOf(c.current).LatencyMs
+	for _, p := range c.probed {
+		worst = max(worst, rowOf(p).LatencyMs)
+	}
+	return worst
+}
+
 func (c *tableCard) Info() gpuio.Info { return c.info }
 
 func (c *tableCard) Read() gpuio.Reading {
 	nan := math.NaN()
-	return gpuio.Reading{PowerW: c.current.PowerW, EnergyJ: nan, TemperatureC: nan, Utilisation: nan, CoreMHz: nan, MemoryMHz: nan}
+	return gpuio.Reading{PowerW: c.seen[c.current.Setting].PowerW, EnergyJ: nan, TemperatureC: nan, Utilisation: nan, CoreMHz: nan, MemoryMHz: nan}
 }
 
 // Apply is given only valid settings.

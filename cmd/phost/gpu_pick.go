@@ -20,6 +20,7 @@ func gpuPickCommand(console *console) *cobra.Command {
 	seedFlag(cmd, &c.Config)
 	cmd.Flags().StringVar(&c.MaxLatency, "max-latency", "", "the latency `limit`, such as 32ms")
 	cmd.Flags().StringVar(&c.MaxPower, "max-power", "", "the power `limit`, such as 80W")
+	cmd.Flags().Float64Var(&c.Noise, "noise", 0, "the error in what each probe reads, as a `share` such as 0.02")
 	mapFlag(cmd, c.Map)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c.Table, c.Stdin = args[0], cmd.InOrStdin()
@@ -46,7 +47,9 @@ func pickedText(p *host.Picked) string {
 	if !p.Feasible {
 		rows = append(rows, []string{label("limits"), caution.Render("not met: infeasible")})
 	}
-	text := columns(append(rows, []string{label("policy"), fmt.Sprintf("%s, which tried %s of %s settings", p.Policy, count(p.Probes), count(p.Settings))}))
+	text := columns(append(rows,
+		[]string{label("policy"), fmt.Sprintf("%s, which tried %s of %s settings", p.Policy, count(p.Probes), count(p.Settings))},
+		[]string{label("worst probe"), seconds(p.WorstLatencyMs / 1e3)}))
 	if len(p.Front) == 0 {
 		return text
 	}
