@@ -1,0 +1,153 @@
+package equilibriaplus
+
+import (
+	"math"
+	"slices"
+	"time"
+
+	"github.com/phost-project/phost/sdk"
+)
+
+const (
+	// Older readings may be from the setting before.
+	staleAfter = 1500 * time.Millisecond
+	// A job with no batch for so many requests holds up no search.
+	idleAfter = 120
+	// A setting that could not be had is left out for this long.
+	refusalLasts = 6 * time.Hour
+)
+
+// A card is all that is known of one, and of its jobs.
+type card struct {
+	given    *sdk.Card
+	settings []sdk.Setting
+	identity uint64 // of the settings
+	ladders  []ladder
+	// refusedUntil is zero for a setting that can be had.
+	refusedUntil []time.Duration
+
+	power    book
+	jobs     []*job
+	previous sdk.Setting // in force at the last request
+	blind    int         // requests running with batches, and no reading of power
+	calm     int         // requests since a setting or a load changed
+}
+
+// A job is one that uses the card.
+type job struct {
+	sdk.CardJob // as of the latest request
+	latency     book
+	load        level
+	lastSeconds float64
+	quiet       int // requests since its last batch
+}
+
+func newJob(name string) *job {
+	return &job{CardJob: sdk.CardJob{Name: name}, latency: book{quantity: latencies}, quiet: idleAfter}
+}
+
+// meet starts on a card. What is known is kept if it has the same settings.
+func (c *card) meet(given *sdk.Card) {
+	settings := settingsOf(given)
+	if identity := identityOf(settings); identity != c.identity {
+		*c = card{identity: identity, power: book{quantity: powers}}
+	}
+	c.given, c.settings, c.refusedUntil = given, settings, make([]time.Duration, len(settings))
+	c.arrange()
+}
+
+func (c *card) arrange() {
+	saved := c.saved()
+	c.ladders = laddersOf(c.settings, func(i int) bool { return c.refusedUntil[i] > 0 || saved && !(c.given.SavedPowerW[i] > 0) })
+}
+
+// saved reports whether the user has given a sweep.
+func (c *card) saved() bool {
+	return slices.ContainsFunc(c.given.SavedPowerW, func(w float64) bool { return w > 0 })
+}
+
+func (c *card) refuse(setting int, now time.Duration) {
+	c.refusedUntil[setting] = now + refusalLasts
+	c.arrange()
+}
+
+func (c *card) forgive(now time.Duration) {
+	if i := slices.IndexFunc(c.refusedUntil, func(t time.Duration) bool { return t > 0 && t <= now }); i >= 0 {
+		c.refusedUntil[i] = 0
+		c.arrange()
+	}
+}
+
+// callRoll brings the jobs up to date, and reports whether any has run a batch.
+func (c *card) callRoll(jobs []sdk.CardJob) (ran bool) {
+	known := make(map[string]*job, len(c.jobs))
+	for _, j := range c.jobs {
+		known[j.Name] = j
+	}
+	c.jobs, c.calm = c.jobs[:0], c.calm+1
+	for _, told := range jobs {
+		j := known[told.Name]
+		if j == nil {
+			j = newJob(told.Name)
+		}
+		if j.CardJob, j.quiet = told, j.quiet+1; j.ran() {
+			if j.quiet, ran = 0, true; j.load.follow(j.batchLoad()) {
+				c.calm = 0
+			}
+		}
+		c.jobs = append(c.jobs, j)
+	}
+	return ran
+}
+
+func (j *job) ran() bool { return j.Batches > 0 && measured(j.LatencySeconds) }
+
+// batchLoad takes a size that is unknown for the usual one.
+func (j *job) batchLoad() float64 {
+	if !measured(j.Rows + 1) {
+		return j.load.Held
+	}
+	return ln(j.Rows + 1)
+}
+
+func measured(x float64) bool { return x > 0 && !math.IsInf(x, 0) }
+
+// load is that of all busy jobs together.
+func (c *card) load() float64 {
+	rows := 1.0
+	for _, j := range c.jobs {
+		if j.quiet < idleAfter {
+			rows += sdk.Exp(j.load.Held)
+		}
+	}
+	return ln(rows)
+}
+
+// record books a request's batches under the setting that was in force, whoever chose it.
+// The first second after a change is mixed with the setting before, so it counts only as
+// an alarm: a latency that has risen to well over its limit.
+func (c *card) record(r *sdk.ClockRequest, overshoot float64) {
+	setting, steady := slices.Index(c.settings, r.Setting), r.Setting == c.previous
+	fresh := r.Age <= staleAfter && measured(r.PowerW)
+	if c.blind++; fresh {
+		c.blind = 0
+	}
+	if setting < 0 {
+		return
+	}
+	for _, j := range c.jobs {
+		if !j.ran() {
+			continue
+		}
+		alarming := max(j.lastSeconds, j.MaxLatencySeconds) * (1 + overshoot + float64(reach*j.latency.noise.deviation()))
+		if steady || j.MaxLatencySeconds > 0 && j.lastSeconds > 0 && j.LatencySeconds > alarming {
+			j.latency.add(setting, j.batchLoad(), j.LatencySeconds, r.Time)
+			j.latency.trim(len(c.settings))
+		}
+		j.lastSeconds = j.LatencySeconds
+	}
+	if steady && fresh {
+		c.power.add(setting, c.load(), r.PowerW, r.Time)
+		c.power.trim(len(c.settings))
+	}
+}
