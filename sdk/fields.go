@@ -24,14 +24,14 @@ func (f *fields) next() bool {
 	if len(data) == 0 {
 		return false
 	}
-	tag, start := binary.Uvarint(data)
+	tag, start := uvarint(data)
 	size := 0
 	switch kind := tag & 7; {
 	case start <= 0:
 	case kind == fixed64 && len(data) >= start+8:
 		f.number, size = binary.LittleEndian.Uint64(data[start:]), 8
 	case kind == varint || kind == delimited:
-		f.number, size = binary.Uvarint(data[start:])
+		f.number, size = uvarint(data[start:])
 	}
 	end := start + size
 	switch {
@@ -43,6 +43,18 @@ func (f *fields) next() bool {
 	}
 	f.tag, f.whole, f.rest = tag, data[:end], data[end:]
 	return true
+}
+
+// uvarint is binary.Uvarint, with no loop for a tag or a usual length.
+func uvarint(data []byte) (value uint64, size int) {
+	switch {
+	case len(data) < 2:
+	case data[0] < 0x80:
+		return uint64(data[0]), 1
+	case data[1] < 0x80:
+		return uint64(data[0]&0x7f) | uint64(data[1])<<7, 2
+	}
+	return binary.Uvarint(data)
 }
 
 var littleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1

@@ -16,12 +16,14 @@ type elimination struct {
 	stepOf  []int // per operator, or -1
 	border  []int // the edges that have one end in the order
 	work    int   // of one run: the entries of all the tables that it reads and fills
+	terms   int   // of all its sums
 	widest  int   // the most sums that a step has
 
 	own    []float64 // per operator and device, with edges to fixed operators added
 	tables []float64 // what the steps pass on
 	best   []uint8   // beside tables: the position in the domain that gave it
 	chosen []int     // per operator: the position in its domain
+	tape   *tape     // that stands in for all the steps, or nil
 
 	// For the step at hand, per combination of devices. The step's own operator
 	// varies fastest, then its scope in order.
@@ -38,8 +40,6 @@ type step struct {
 	scope   []int // the neighbours, all eliminated later; sorted
 	table   int   // offset into tables and best
 	states  int   // the table's length
-	// tangled says that it or an earlier step has several neighbours, as none has in a tree.
-	tangled bool
 }
 
 func newElimination(g *Graph, domains [][]int, order []int) *elimination {
@@ -67,13 +67,11 @@ func newElimination(g *Graph, domains [][]int, order []int) *elimination {
 		sums := s.states * len(domains[s.op])
 		size, el.widest = size+s.states, max(el.widest, sums)
 		el.work += sums * (1 + len(s.earlier))
+		el.terms += sums * (1 + len(s.earlier) + len(s.edges))
 		if len(s.scope) == 0 {
 			continue
 		}
 		heir := &el.steps[next]
-		if len(s.scope) > 1 {
-			s.tangled, heir.tangled = true, true
-		}
 		heir.earlier = append(heir.earlier, i)
 		for _, op := range s.scope {
 			if op != heir.op {
@@ -107,48 +105,27 @@ func (el *elimination) run(operators, edges []float64, devices []int) {
 			}
 		}
 	}
-	for i := range el.steps {
-		if s := &el.steps[i]; s.tangled || len(s.scope) == 0 {
-			el.fill(s, edges)
-		} else {
-			el.fillBranch(s, edges)
+	if el.tape != nil {
+		el.tape.play(el.own, edges, el.best)
+	} else {
+		for i := range el.steps {
+			el.fill(&el.steps[i], edges)
 		}
 	}
 	for i := len(el.steps) - 1; i >= 0; i-- {
-		s, state := &el.steps[i], 0
-		for k := len(s.scope) - 1; k >= 0; k-- {
-			state = state*len(el.domains[s.scope[k]]) + el.chosen[s.scope[k]]
-		}
-		el.chosen[s.op] = int(el.best[s.table+state])
+		s := &el.steps[i]
+		el.chosen[s.op] = int(el.best[el.entry(s)])
 		devices[s.op] = el.domains[s.op][el.chosen[s.op]]
 	}
 }
 
-// fillBranch is fill for a step of a tree, whose few sums are not worth laying out. It
-// adds in the same order, so both give the same bits.
-func (el *elimination) fillBranch(s *step, edges []float64) {
-	n, domain := el.g.Devices, el.domains[s.op]
-	own := el.own[s.op*n:][:n]
-	for state, there := range el.domains[s.scope[0]] {
-		least, where := math.Inf(1), 0
-		for k, here := range domain {
-			sum := own[here]
-			for _, i := range s.edges {
-				pair := here*n + there
-				if el.g.Edges[i].To == s.op {
-					pair = there*n + here
-				}
-				sum += edges[i*n*n+pair]
-			}
-			for _, i := range s.earlier {
-				sum += el.tables[el.steps[i].table+k]
-			}
-			if sum < least {
-				least, where = sum, k
-			}
-		}
-		el.tables[s.table+state], el.best[s.table+state] = least, uint8(where)
+// entry returns where a step's table has the devices that its scope has chosen.
+func (el *elimination) entry(s *step) int {
+	state := 0
+	for k := len(s.scope) - 1; k >= 0; k-- {
+		state = state*len(el.domains[s.scope[k]]) + el.chosen[s.scope[k]]
 	}
+	return s.table + state
 }
 
 // fill computes one step's table. Ties go to the earlier device.

@@ -14,12 +14,13 @@ const (
 	maxRounds   = 3
 )
 
-// A Solver finds a Graph's cheapest placement, again and again, without
-// allocating. It is not safe for concurrent use.
+// A Solver finds a Graph's cheapest placement, again and again, and after the
+// first few times without allocating. It is not safe for concurrent use.
 type Solver struct {
 	g      *Graph
 	el     *elimination
 	exact  bool
+	solves int
 	starts []start // one favouring each device; in an exact search, any one
 
 	forbidden        []int   // the cells
@@ -118,6 +119,10 @@ func (s *Solver) Solve(operators, edges []float64, devices []int) {
 	s.load(operators, edges)
 	copy(devices, s.starts[0].devices)
 	if s.exact {
+		// A tape repays only a graph that is solved again and again.
+		if s.solves++; s.solves == 3 && len(s.el.steps) > 0 && s.el.terms <= maxTapedTerms {
+			s.el.record()
+		}
 		s.el.run(s.operators, s.edges, devices)
 		return
 	}

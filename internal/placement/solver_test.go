@@ -99,23 +99,34 @@ func TestEqualsBruteForce(t *testing.T) {
 	}
 }
 
-func TestStepsOfATreeBreakTiesAsOthersDo(t *testing.T) {
+func TestATapeBreaksTiesAsTheStepsDo(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
+	taped := 0
 	for i := range 1000 {
-		p := randomProblem(r, 2+r.IntN(20), 2+r.IntN(3), 1+i%2, 4, 0)
+		p := randomProblem(r, 2+r.IntN(20), 2+r.IntN(2), 1+i%3, 3, []float64{0, 0.1}[i%2])
+		s, err := NewSolver(p.Graph)
+		if err != nil {
+			continue
+		}
+		got := make([]int, p.Operators)
+		for range 3 {
+			s.Solve(p.operators, p.edges, got)
+		}
+		if s.el.tape != nil {
+			taped++
+		}
 		for _, costs := range [][]float64{p.operators, p.edges} {
 			for cell := range costs {
 				costs[cell] = 0.1 * float64(r.IntN(4)) // sums tie, or differ in the last bit
 			}
 		}
-		s, got := p.solve(t)
-		for k := range s.el.steps {
-			s.el.steps[k].tangled = true
-		}
-		want := make([]int, p.Operators)
-		if s.Solve(p.operators, p.edges, want); !slices.Equal(got, want) {
+		s.Solve(p.operators, p.edges, got)
+		if fresh, want := p.solve(t); fresh.el.tape != nil || !slices.Equal(got, want) {
 			t.Fatalf("case %d: got %v, want %v", i, got, want)
 		}
+	}
+	if taped < 800 {
+		t.Errorf("only %d cases were taped", taped)
 	}
 }
 

@@ -32,24 +32,6 @@ func (e *evidence) conclude() {
 	}
 }
 
-// nearest returns the size sampled that is closest to the given one, the larger of two
-// that tie. It bisects without branches, since no processor could predict them.
-func (e *evidence) nearest(rows float64) float64 {
-	sizes, i := e.sizes, 0
-	for n := len(sizes); n > 1; n -= n / 2 {
-		i += n / 2 & -oneIf(sizes[i+n/2] < rows)
-	}
-	next := min(i+1, len(sizes)-1)
-	return sizes[i+(next-i)&-oneIf(rows-sizes[i] >= sizes[next]-rows)]
-}
-
-func oneIf(condition bool) int {
-	if condition {
-		return 1
-	}
-	return 0
-}
-
 // growth returns by what factor the time changes between two sizes.
 func (e *evidence) growth(from, to float64) float64 {
 	if !e.hasTrend {

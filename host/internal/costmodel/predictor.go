@@ -27,6 +27,7 @@ type Predictor struct {
 	}
 
 	known       []knownSite // one for each row of x
+	searches    []bisection // likewise
 	x           models.Matrix
 	clocks      map[string]Clocks // that x holds
 	targets     []float64
@@ -43,13 +44,14 @@ type knownSite struct {
 // Predictor returns one for a list of sites. A nil Student knows nothing.
 func (s *Student) Predictor(sites []Site) *Predictor {
 	p := &Predictor{
-		known: make([]knownSite, 0, len(sites)), predictions: make([]Prediction, len(sites)),
+		known: make([]knownSite, 0, len(sites)), searches: make([]bisection, 0, len(sites)), predictions: make([]Prediction, len(sites)),
 		x: models.Matrix{Values: make([]float64, 0, len(sites)*columns), Columns: columns},
 	}
 	for i, site := range sites {
 		e, features, samples := s.evidenceFor(site)
 		if p.predictions[i] = (Prediction{math.NaN(), samples}); e != nil {
 			p.Trees, p.known = s.trees, append(p.known, knownSite{e, i, site.Device})
+			p.searches = append(p.searches, bisection{sizes: e.sizes})
 			p.x.Values = appendRow(p.x.Values, 0, features, Clocks{})
 		}
 	}
@@ -78,9 +80,7 @@ func (p *Predictor) Predict(c Conditions) []Prediction {
 	// Trees are flat outside their data, and in a gap of one site's sizes they answer
 	// with another's time. So ask them about the nearest size that each site has seen,
 	// and go on from there along its own trend.
-	for row, site := range p.known {
-		p.x.Values[row*columns] = site.nearest(c.Rows)
-	}
+	findNearest(p.x.Values, columns, p.searches, c.Rows)
 	p.Trees.Predict(p.targets, p.x)
 	for row, site := range p.known {
 		nearest := p.x.Values[row*columns]

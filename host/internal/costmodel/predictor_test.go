@@ -31,20 +31,26 @@ func TestAPredictorAnswersAsIfItWereNew(t *testing.T) {
 
 func TestNearestEqualsAScan(t *testing.T) {
 	r := rand.New(rand.NewPCG(1, 1))
-	for range 5000 {
-		var e evidence
-		for range 1 + r.IntN(20) {
-			e.add(point{rows: float64(5 + r.IntN(30)), seconds: 1})
-		}
-		e.conclude()
-		rows, want := float64(r.IntN(40)), math.Inf(1)
-		for _, size := range e.sizes {
-			if math.Abs(size-rows) <= math.Abs(want-rows) {
-				want = size
+	for range 2000 {
+		all := make([]bisection, 3)
+		for i := range all {
+			for range 1 + r.IntN(20) {
+				all[i].sizes = append(all[i].sizes, float64(5+r.IntN(30)))
 			}
+			slices.Sort(all[i].sizes)
 		}
-		if got := e.nearest(rows); got != want {
-			t.Fatalf("of %v, %v is nearest to %v, not %v", e.sizes, want, rows, got)
+		rows, got := float64(r.IntN(40)), make([]float64, len(all))
+		findNearest(got, 1, all, rows)
+		for i, b := range all {
+			want := math.Inf(1)
+			for _, size := range b.sizes {
+				if math.Abs(size-rows) <= math.Abs(want-rows) {
+					want = size
+				}
+			}
+			if got[i] != want {
+				t.Fatalf("of %v, %v is nearest to %v, not %v", b.sizes, want, rows, got[i])
+			}
 		}
 	}
 }
