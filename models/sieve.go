@@ -91,11 +91,12 @@ func (s *sieve) pickMasks(indices []uint16, values []float64, c *sieveColumn) {
 // that one's additions overlap the other's.
 func (g *sieveGroup) addTo(sums []float64, indices [][sieveRows]uint16) {
 	var even, odd [2*maskBytes + 8]byte // long enough that reading a run needs no check
-	values := g.values
+	var buffer [sieveColumns]*mask
+	values, picked := g.values, buffer[:len(indices)]
 	for r := 0; r < len(sums); r += 2 {
 		next := min(r+1, len(sums)-1)
-		g.intersect((*mask)(even[:]), indices, r)
-		g.intersect((*mask)(odd[:]), indices, next)
+		g.intersect((*mask)(even[:]), indices, r, picked)
+		g.intersect((*mask)(odd[:]), indices, next, picked)
 		a, b := sums[r], sums[next]
 		for _, start := range g.starts {
 			at := uint(start)
@@ -108,20 +109,31 @@ func (g *sieveGroup) addTo(sums []float64, indices [][sieveRows]uint16) {
 
 func firstBit(run []byte) uint { return uint(bits.TrailingZeros64(binary.LittleEndian.Uint64(run))) }
 
-// intersect writes the AND of a row's masks to dst. The words are spelled out
-// because the compiler keeps no array in registers.
-func (g *sieveGroup) intersect(dst *mask, indices [][sieveRows]uint16, row int) {
-	le, masks := binary.LittleEndian, g.masks
-	for at := 0; at <= maskBytes-32; at += 32 {
-		w0, w1, w2, w3 := ^uint64(0), ^uint64(0), ^uint64(0), ^uint64(0)
-		for column := range indices {
-			m := masks[indices[column][uint(row)%sieveRows]][at : at+32]
-			w0, w1, w2, w3 = w0&le.Uint64(m), w1&le.Uint64(m[8:]), w2&le.Uint64(m[16:]), w3&le.Uint64(m[24:])
-		}
-		d := dst[at : at+32]
-		le.PutUint64(d, w0)
-		le.PutUint64(d[8:], w1)
-		le.PutUint64(d[16:], w2)
-		le.PutUint64(d[24:], w3)
+// intersect writes the AND of a row's masks to dst. Picked has room for each column's.
+func (g *sieveGroup) intersect(dst *mask, indices [][sieveRows]uint16, row int, picked []*mask) {
+	for column := range picked {
+		picked[column] = &g.masks[indices[column][row]]
 	}
+	intersectHalf(dst, picked, 0)
+	intersectHalf(dst, picked, 1)
+}
+
+// intersectHalf spells out its words because the compiler keeps no array in registers.
+func intersectHalf(dst *mask, masks []*mask, half uint) {
+	le, at, w0 := binary.LittleEndian, half%2*64, ^uint64(0)
+	w1, w2, w3, w4, w5, w6, w7 := w0, w0, w0, w0, w0, w0, w0
+	for _, whole := range masks {
+		m := (*[64]byte)(whole[at:])
+		w0, w1, w2, w3 = w0&le.Uint64(m[0:]), w1&le.Uint64(m[8:]), w2&le.Uint64(m[16:]), w3&le.Uint64(m[24:])
+		w4, w5, w6, w7 = w4&le.Uint64(m[32:]), w5&le.Uint64(m[40:]), w6&le.Uint64(m[48:]), w7&le.Uint64(m[56:])
+	}
+	d := (*[64]byte)(dst[at:])
+	le.PutUint64(d[0:], w0)
+	le.PutUint64(d[8:], w1)
+	le.PutUint64(d[16:], w2)
+	le.PutUint64(d[24:], w3)
+	le.PutUint64(d[32:], w4)
+	le.PutUint64(d[40:], w5)
+	le.PutUint64(d[48:], w6)
+	le.PutUint64(d[56:], w7)
 }
