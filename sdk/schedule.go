@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/internal/vacancy"
 )
 
 // A Scheduler is a policy that chooses a node for each task of a cluster. It is asked
@@ -36,6 +37,8 @@ func (r Resources) Plus(other Resources) Resources {
 func (r Resources) Within(capacity Resources) bool {
 	return !abi.Exceeds(r.CPU, capacity.CPU) && !abi.Exceeds(r.MemoryMB, capacity.MemoryMB)
 }
+
+func (r Resources) amount() vacancy.Amount { return vacancy.Amount{r.CPU, r.MemoryMB} }
 
 // A ScheduleRequest says how a cluster runs, and what load the models expect.
 type ScheduleRequest struct {
@@ -121,17 +124,20 @@ func (r *ScheduleRequest) Spread(a Assignment) Assignment {
 			counts[node]++
 		}
 	}
-	for i, best := range a.Nodes {
-		if best != NoNode {
+	vacancies := vacancy.New(len(r.Nodes))
+	update := func(n int) { vacancies.Set(n, counts[n], loads[n].amount(), r.Nodes[n].Capacity.amount()) }
+	for n := range r.Nodes {
+		update(n)
+	}
+	for i, node := range a.Nodes {
+		if node != NoNode {
 			continue
 		}
-		for n, node := range r.Nodes {
-			if (best == NoNode || counts[n] < counts[best]) && loads[n].Plus(r.Tasks[i].Needs).Within(node.Capacity) {
-				best = n
-			}
-		}
-		if a.Nodes[i] = best; best != NoNode {
-			loads[best], counts[best] = loads[best].Plus(r.Tasks[i].Needs), counts[best]+1
+		needs := r.Tasks[i].Needs
+		n := vacancies.Find(needs.amount(), func(n int) bool { return loads[n].Plus(needs).Within(r.Nodes[n].Capacity) })
+		if n != vacancy.None {
+			a.Nodes[i], loads[n], counts[n] = n, loads[n].Plus(needs), counts[n]+1
+			update(n)
 		}
 	}
 	return a

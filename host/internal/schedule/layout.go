@@ -7,9 +7,10 @@ import (
 	"slices"
 
 	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/internal/vacancy"
 )
 
-const noNode = -1
+const noNode = vacancy.None
 
 // An amount is CPU and then memory.
 type amount [2]float64
@@ -72,22 +73,30 @@ func (l *layout) lacks(node int32, task int) (short amount) {
 	return short
 }
 
-// roomFor returns the node with the fewest tasks that can take one more, or noNode.
-func (l *layout) roomFor(task int) int32 {
-	best := int32(noNode)
-	for node := range int32(len(l.loads)) {
-		if (best == noNode || l.counts[node] < l.counts[best]) && l.lacks(node, task) == (amount{}) {
-			best = node
-		}
+// vacancies indexes the nodes as they stand.
+func (l *layout) vacancies() vacancy.Index {
+	x := vacancy.New(len(l.loads))
+	for node, load := range l.loads {
+		x.Set(node, l.counts[node], load, l.capacity(int32(node)))
 	}
-	return best
+	return x
+}
+
+// roomFor returns the node with the fewest tasks that can take one more, or noNode.
+func (l *layout) roomFor(task int, x vacancy.Index) int32 {
+	return int32(x.Find(l.needs(task), func(node int) bool { return l.lacks(int32(node), task) == amount{} }))
 }
 
 // spread gives a node to each task that has none, and fits.
 func (l *layout) spread() *layout {
+	x := l.vacancies()
 	for task, node := range l.nodes {
-		if node == noNode {
-			l.put(task, l.roomFor(task))
+		if node != noNode {
+			continue
+		}
+		if node = l.roomFor(task, x); node != noNode {
+			l.put(task, node)
+			x.Set(int(node), l.counts[node], l.loads[node], l.capacity(node))
 		}
 	}
 	return l
@@ -153,11 +162,12 @@ func check(request *abi.Request, reply *abi.Reply) error {
 			}
 		}
 	}
+	vacancies := after.vacancies()
 	for task, node := range nodes {
 		if node != noNode {
 			continue
 		}
-		if room := after.roomFor(task); room != noNode {
+		if room := after.roomFor(task, vacancies); room != noNode {
 			return fmt.Errorf("left out %s, though it fits on %s", c.Tasks[task].Name, c.Nodes[room].Name)
 		}
 	}
