@@ -20,7 +20,7 @@ const (
 	maxStages      = 64
 	maxLinks       = 256
 	maxParallelism = 256
-	maxTasks       = 4096
+	maxTasks       = 10_240
 	maxPairs       = 100_000 // of tasks that talk, each of which a scheduled job reports
 	maxKeys        = 1_000_000
 )
