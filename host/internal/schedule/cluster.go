@@ -3,7 +3,9 @@ package schedule
 import (
 	"cmp"
 	"fmt"
+	"hash/maphash"
 	"math"
+	"slices"
 
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/abi/engine"
@@ -31,7 +33,11 @@ type sample struct {
 	// request has what was measured, and those forecasts that the engine gave. The rest
 	// of them are NaN.
 	request *abi.ScheduleRequest
+	digest  uint64 // of the shape and the request
+	bytes   int    // of the request, encoded
 }
+
+var digestSeed = maphash.MakeSeed()
 
 func parseCluster(in *engine.Cluster) (*sample, error) {
 	if n := len(in.Nodes); n == 0 || n > maxNodes || len(in.Tasks) > maxTasks || len(in.Traffic) > maxLinks {
@@ -41,6 +47,8 @@ func parseCluster(in *engine.Cluster) (*sample, error) {
 	var f pipeline.Figures
 	p := parser{nodes: pipeline.Names{What: "node"}, tasks: pipeline.Names{What: "task"}, cluster: new(abi.Cluster)}
 	p.r = &abi.ScheduleRequest{MoveSeconds: f.Read("move_seconds", in.MoveSeconds, maxSeconds), LatencySeconds: f.Read("latency_seconds", in.LatencySeconds, maxSeconds)}
+	rows := len(in.Traffic)
+	p.r.TrafficFrom, p.r.TrafficTo, p.r.TuplesPerSecond = make([]uint32, 0, rows), make([]uint32, 0, rows), make([]float64, 0, rows)
 	err := f.Err
 	for _, n := range in.Nodes {
 		if err == nil {
@@ -62,7 +70,9 @@ func parseCluster(in *engine.Cluster) (*sample, error) {
 	}
 	p.addUp()
 	shape := &abi.Shape{Schedule: p.cluster}
-	return &sample{shape, pipeline.ShapeID(shape), p.r}, nil
+	id := pipeline.ShapeID(shape)
+	encoded, _ := p.r.MarshalVT() // generated code has no way to fail
+	return &sample{shape, id, p.r, id ^ maphash.Bytes(digestSeed, encoded), len(encoded)}, nil
 }
 
 type parser struct {
@@ -156,7 +166,7 @@ func (p *parser) addUp() {
 
 // movedSince reports whether a task that ran in an earlier sample, or nil, is on another node.
 func (s *sample) movedSince(before *sample) bool {
-	if before == nil || before == s {
+	if before == nil || before.shapeID == s.shapeID && slices.Equal(before.request.Nodes, s.request.Nodes) {
 		return false
 	}
 	was := before.assignment(before.request.Nodes)

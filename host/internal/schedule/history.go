@@ -75,7 +75,7 @@ func (h *History) observe(now time.Duration, s *sample) {
 // gains returns, by node, the needs of the tasks that have come since the last report, less
 // those of the tasks that have gone.
 func (h *History) gains(l *layout) map[string]amount {
-	gains, stayed := map[string]amount{}, map[string]bool{}
+	gains, stayed := map[string]amount{}, make(map[string]bool, len(h.placed))
 	add := func(node string, needs amount, sign float64) {
 		gains[node] = amount{gains[node][0] + sign*needs[0], gains[node][1] + sign*needs[1]}
 	}
@@ -86,10 +86,10 @@ func (h *History) gains(l *layout) map[string]amount {
 			add(node, l.needs(task), +1)
 		}
 	}
-	for _, name := range slices.Sorted(maps.Keys(h.placed)) { // so that sums repeat
-		if was := h.placed[name]; !stayed[name] {
-			add(was.Node, was.Needs, -1)
-		}
+	gone := slices.DeleteFunc(slices.Collect(maps.Keys(h.placed)), func(name string) bool { return stayed[name] })
+	slices.Sort(gone) // so that sums repeat
+	for _, name := range gone {
+		add(h.placed[name].Node, h.placed[name].Needs, -1)
 	}
 	return gains
 }

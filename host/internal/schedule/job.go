@@ -29,13 +29,21 @@ type Job struct {
 	mu       sync.Mutex
 	latest   *sample // reported, or nil
 	seen     *sample // reported or asked about, or nil
-	reported pipeline.Key
+	reported key
 	pace     rollout.Pace
 	decided  *decision // the latest, or nil
 }
 
+// A key tells an engine's retry from a new request. It goes by the sample, which takes a
+// fraction of the time to hash that the engine's rows of names do.
+type key struct {
+	batch  uint64
+	digest uint64 // 0 in a question about the latest report
+	held   string
+}
+
 type decision struct {
-	key   pipeline.Key
+	key   key
 	after *sample // the report that it followed
 	pipeline.Decision
 	response *engine.DecideResponse
@@ -52,7 +60,7 @@ func (j *Job) Report(cluster *engine.Cluster, batch uint64, now time.Duration) (
 	if err != nil {
 		return false, err
 	}
-	key := pipeline.KeyOf(batch, cluster)
+	key := key{batch, s.digest, cluster.Held}
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if j.latest != nil && key == j.reported {
@@ -63,7 +71,7 @@ func (j *Job) Report(cluster *engine.Cluster, batch uint64, now time.Duration) (
 	j.latest, j.seen, j.reported = s, s, key
 	j.history.observe(now, s)
 
-	o := pipeline.Outcome{Batch: batch, Time: now, ChosenBy: supervise.Engine, LatencySeconds: s.request.LatencySeconds, Bytes: s.request.SizeVT()}
+	o := pipeline.Outcome{Batch: batch, Time: now, ChosenBy: supervise.Engine, LatencySeconds: s.request.LatencySeconds, Bytes: s.bytes}
 	if d := j.decided; d != nil {
 		if o.Sequence = d.Sequence; !d.response.Observing && maps.Equal(d.response.GetSchedule().Assignment, s.assignment(s.request.Nodes)) {
 			o.ChosenBy = d.ChosenBy
@@ -82,16 +90,17 @@ func (j *Job) Decide(cluster *engine.Cluster, q pipeline.Question) (_ *engine.De
 	j.deciding.Lock()
 	defer j.deciding.Unlock()
 	j.mu.Lock()
-	d, last := &decision{key: pipeline.KeyOf(q.Batch, cluster), after: j.latest}, j.decided
+	d, last := &decision{key: key{batch: q.Batch, held: cluster.Held}, after: j.latest}, j.decided
 	j.mu.Unlock()
 	s, terms := d.after, j.terms()
-	if last != nil && last.key == d.key && last.after == d.after && last.response.Observing != terms.Acting {
-		return proto.CloneOf(last.response), nil
-	}
 	if s == nil || len(cluster.Nodes)+len(cluster.Tasks)+len(cluster.Traffic) > 0 {
 		if s, err = parseCluster(cluster); err != nil {
 			return nil, err
 		}
+		d.key.digest = s.digest
+	}
+	if last != nil && last.key == d.key && last.after == d.after && last.response.Observing != terms.Acting {
+		return proto.CloneOf(last.response), nil
 	}
 	if len(cluster.Held) > pipeline.MaxNameBytes {
 		return nil, badinput.Errorf("held has %d bytes; the limit is %d", len(cluster.Held), pipeline.MaxNameBytes)
