@@ -8,7 +8,8 @@ import (
 
 // A decoder reads requests as the generated code does, but quicker: in Wasm each branch
 // and allocation is dear, and place is asked for every batch. It reads the fields that
-// such a request usually has, and hands any other to the generated code.
+// such a request usually has, and those that make a schedule request large, and
+// hands any other to the generated code.
 //
 // The messages that it holds, and an outcome's devices, last until the next request. All
 // else is new each time, so a policy may keep what it is given.
@@ -32,6 +33,10 @@ func (d *decoder) decode(data []byte) (m *abi.Request, err error) {
 			m.Seed = f.number
 		case f.tag == 4<<3|fixed64:
 			m.ShapeId = f.number
+		case f.tag == 5<<3|delimited && m.Shape == nil:
+			m.Shape, err = decodeShape(f.content)
+		case f.tag == 20<<3|delimited && m.Schedule == nil:
+			m.Schedule, err = decodeSchedule(f.content)
 		case f.tag == 16<<3|delimited && m.Place == nil:
 			m.Place, err = d.decodePlace(f.content)
 		default:

@@ -79,6 +79,7 @@ func FuzzDecoder(f *testing.F) {
 	r := rand.New(rand.NewPCG(1, 1))
 	for range 8 {
 		f.Add(randomPlaceRequest(r))
+		f.Add(encodedCluster(r))
 	}
 	f.Fuzz(func(t *testing.T, data []byte) { expectAsGenerated(t, new(decoder), data, true) })
 }

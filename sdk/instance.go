@@ -63,7 +63,7 @@ func (in *instance) answer(op abi.Op, encoded []byte) (reply *abi.Reply) {
 	}()
 	in.reply = abi.Reply{}
 	reply = &in.reply
-	request, err := in.decode(op, encoded)
+	request, err := in.decoder.decode(encoded)
 	if err == nil {
 		err = in.dispatch(op, request, reply)
 	}
@@ -76,14 +76,6 @@ func (in *instance) answer(op abi.Op, encoded []byte) (reply *abi.Reply) {
 		return &abi.Reply{Status: abi.Status_STATUS_FAILED, Error: err.Error()}
 	}
 	return reply
-}
-
-func (in *instance) decode(op abi.Op, encoded []byte) (*abi.Request, error) {
-	if op == abi.Op_OP_SCHEDULE {
-		request := new(abi.Request)
-		return request, unmarshalSchedule(request, encoded)
-	}
-	return in.decoder.decode(encoded)
 }
 
 // policyFrames cuts a stack down to what lies between the panic and the SDK.

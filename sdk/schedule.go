@@ -183,8 +183,7 @@ func scheduleRequestOf(request *abi.Request, reply *abi.Reply, cluster *abi.Clus
 	for i, t := range cluster.Tasks {
 		r.Tasks[i] = Task{t.Name, t.Operator, Resources{m.Cpu[i], m.MemoryMb[i]}, int(m.Nodes[i])}
 	}
-	for i := range r.Traffic {
-		r.Traffic[i] = Traffic{int(m.TrafficFrom[i]), int(m.TrafficTo[i]), m.TuplesPerSecond[i]}
-	}
+	joinColumns(r.Traffic, m.TrafficFrom, m.TrafficTo, m.TuplesPerSecond)
+	request.Schedule = nil // its memory is the policy's to use
 	return r
 }

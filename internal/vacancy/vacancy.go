@@ -36,13 +36,20 @@ func New(nodes int) Index {
 func (x Index) Set(node, tasks int, load, capacity Amount) {
 	// The room errs on the generous side, so that rounding is left to the caller's own test.
 	const generous = 1 + 1e-6
-	i := len(x.tree)/2 + node
-	s := summary{int64(tasks)<<32 | int64(node), Amount{capacity[0]*generous - load[0], capacity[1]*generous - load[1]}}
-	for ; i > 0; i /= 2 {
-		x.tree[i] = s
-		other := &x.tree[i^1]
-		s = summary{min(s.rank, other.rank), Amount{max(s.room[0], other.room[0]), max(s.room[1], other.room[1])}}
+	rank, cpu, memory := int64(tasks)<<32|int64(node), capacity[0]*generous-load[0], capacity[1]*generous-load[1]
+	for i := len(x.tree)/2 + node; i > 0; i /= 2 {
+		s, other := &x.tree[i], &x.tree[i^1]
+		s.rank, s.room[0], s.room[1] = rank, cpu, memory
+		rank, cpu, memory = min(rank, other.rank), larger(cpu, other.room[0]), larger(memory, other.room[1])
 	}
+}
+
+// larger is max without its care for NaN, which in Wasm is a call.
+func larger(a, b float64) float64 {
+	if b > a {
+		return b
+	}
+	return a
 }
 
 // Find returns the first node with the fewest tasks for which fits is true, or None. It passes

@@ -1,7 +1,6 @@
 package sdk
 
 import (
-	"bytes"
 	"fmt"
 	"math/rand/v2"
 	"strings"
@@ -26,35 +25,15 @@ func encodedCluster(random *rand.Rand) []byte {
 	return encoded
 }
 
-func wantSameAsGenerated(t *testing.T, encoded []byte) {
-	t.Helper()
-	if err := unmarshalSchedule(new(abi.Request), encoded); err != nil {
-		t.Fatalf("%x: %v", encoded, err)
-	}
-	wantSameOrRefused(t, encoded)
-}
-
-// Generated code lets a column's last number run on into the next field, which is refused here.
-func wantSameOrRefused(t *testing.T, encoded []byte) {
-	t.Helper()
-	var got, want abi.Request
-	err, wantErr := unmarshalSchedule(&got, encoded), want.UnmarshalVT(encoded)
-	a, _ := got.MarshalVT()
-	b, _ := want.MarshalVT()
-	if err == nil && (wantErr != nil || !bytes.Equal(a, b)) {
-		t.Fatalf("%x\ngives %x, %v\n want %x, %v", encoded, a, err, b, wantErr)
-	}
-}
-
 func TestScheduleRequestsDecodeAsInGeneratedCode(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
 	for range 2000 {
 		encoded := encodedCluster(random)
-		wantSameAsGenerated(t, encoded)
-		wantSameAsGenerated(t, append(encodedCluster(random), encoded...)) // two messages merge
-		wantSameOrRefused(t, encoded[:random.IntN(len(encoded))])
+		expectAsGenerated(t, new(decoder), encoded, false)
+		expectAsGenerated(t, new(decoder), append(encodedCluster(random), encoded...), false) // two messages merge
+		expectAsGenerated(t, new(decoder), encoded[:random.IntN(len(encoded))], true)
 		encoded[random.IntN(len(encoded))] ^= 1 << random.IntN(8)
-		wantSameOrRefused(t, encoded)
+		expectAsGenerated(t, new(decoder), encoded, true)
 	}
 }
 
@@ -66,17 +45,12 @@ func TestALargeScheduleRequestDecodesInFewAllocations(t *testing.T) {
 		m.TrafficFrom, m.TrafficTo, m.TuplesPerSecond = append(m.TrafficFrom, i), append(m.TrafficTo, tasks-1-i), append(m.TuplesPerSecond, 1)
 	}
 	encoded, _ := (&abi.Request{Shape: &abi.Shape{Schedule: c}, Schedule: m}).MarshalVT()
-	wantSameAsGenerated(t, encoded)
-	if n := testing.AllocsPerRun(1, func() { _ = unmarshalSchedule(new(abi.Request), encoded) }); n > tasks/100 {
+	expectAsGenerated(t, new(decoder), encoded, false)
+	if n := testing.AllocsPerRun(1, func() { _, _ = new(decoder).decode(encoded) }); n > tasks/100 {
 		t.Errorf("%v allocations for %d tasks", n, tasks)
 	}
 	columns, _ := m.MarshalVT()
-	if read := readTraffic(new(abi.ScheduleRequest), columns); read != len(columns) {
-		t.Errorf("left %d bytes of traffic to the generated code", len(columns)-read)
+	if f := (fields{rest: columns}); !f.next() || !f.traffic(new(abi.ScheduleRequest)) {
+		t.Error("the traffic is left to the generated code")
 	}
-}
-
-func FuzzScheduleRequest(f *testing.F) {
-	f.Add(encodedCluster(rand.New(rand.NewPCG(2, 2))))
-	f.Fuzz(wantSameOrRefused)
 }
