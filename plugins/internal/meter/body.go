@@ -6,7 +6,7 @@ package meter
 // toll. So does any path that would otherwise do more than maxStretch of work
 // without one. Branches to anything but a loop go forward, which lets one pass
 // find those paths. Charging by a loop's size instead would not suit Go, where
-// a function is one loop around a jump table, and runs little of it in a turn.
+// a function is one loop, a [dispatch], and runs little of it in a turn.
 type body struct {
 	*rewriter
 	r   *reader
@@ -16,12 +16,16 @@ type body struct {
 	stretch int     // the most work since a toll, on any path to here
 	blocks  []block // those open, from the function's own inwards
 	calls   bool
+
+	previous [2]int // the offsets of the last two instructions, in order
 }
 
 type block struct {
-	loop    bool
-	atStart int // the stretch there
-	atEnd   int // the longest stretch that has branched there so far
+	loop     bool
+	dispatch *dispatch // or nil
+	offset   int       // in the module
+	atStart  int       // the stretch there
+	atEnd    int       // the longest stretch that has branched there so far
 }
 
 // appendBody reads the body of a function of the given type and appends its
@@ -37,7 +41,9 @@ func (w *rewriter) appendBody(b []byte, r *reader, signature uint32) []byte {
 
 		f := body{rewriter: w, r: r, out: make([]byte, 0, size*5/4), toll: tollCost(locals), blocks: []block{{}}}
 		for len(f.blocks) > 0 && r.err == nil {
+			at := r.pos
 			f.instruction()
+			f.previous = [2]int{f.previous[1], at}
 		}
 		code = f.appendFramed(code, signature, frameCost(locals, int(size)))
 	})
@@ -96,9 +102,13 @@ func (f *body) instruction() {
 
 	switch op {
 	case opBlock, opIf, opLoop:
+		opened := block{loop: op == opLoop, offset: start, atStart: f.stretch}
+		if opened.loop {
+			opened.dispatch = readDispatch(*r)
+		}
 		f.blockType()
 		keep()
-		f.open(op)
+		f.open(op, opened)
 	case opElse:
 		keep()
 		f.jump(0)
@@ -110,15 +120,18 @@ func (f *body) instruction() {
 	case opBrIf:
 		f.branch()
 		keep()
-	case opBr, opBrTable:
-		if op == opBrTable {
-			for range r.times(r.u32()) {
-				f.branch()
-			}
+	case opBr:
+		depth := f.shortcut(r.index(len(f.blocks), "label"))
+		f.jump(depth)
+		f.out = appendU32(append(f.out, opBr), depth)
+		f.stretch = 0 // nothing falls through
+	case opBrTable:
+		for range r.times(r.u32()) {
+			f.branch()
 		}
 		f.branch()
 		keep()
-		f.stretch = 0 // nothing falls through
+		f.stretch = 0
 	case opReturn: // as a branch, it cannot skip what appendFramed adds
 		f.out = appendU32(append(f.out, opBr), uint32(len(f.blocks)-1))
 		f.stretch = 0
@@ -151,12 +164,12 @@ func (f *body) instruction() {
 
 func (f *body) charge(cost int) { f.out, f.stretch = f.appendCharge(f.out, cost), 0 }
 
-func (f *body) open(op opcode) {
-	f.blocks = append(f.blocks, block{loop: op == opLoop, atStart: f.stretch})
-	switch op {
-	case opLoop:
+func (f *body) open(op opcode, b block) {
+	f.blocks = append(f.blocks, b)
+	switch {
+	case b.loop && b.dispatch == nil:
 		f.charge(f.toll)
-	case opIf: // there may be no else
+	case op == opIf: // there may be no else
 		f.jump(0)
 	}
 }
@@ -165,24 +178,26 @@ func (f *body) label(depth uint32) *block { return &f.blocks[len(f.blocks)-1-int
 
 func (f *body) branch() { f.jump(f.r.index(len(f.blocks), "label")) }
 
-// jump notes that control may go from here to a label.
+// jump notes that control may go from here to a label. It comes before the branch is written.
 func (f *body) jump(depth uint32) {
-	if target := f.label(depth); !target.loop {
+	switch target := f.label(depth); {
+	case !target.loop:
 		target.atEnd = max(target.atEnd, f.stretch)
+	case target.dispatch != nil && f.stretch > 0: // a branch is work, so 0 means that it has paid
+		f.charge(f.toll)
 	}
 }
 
 // blockType reads a signed integer: a one-byte negative one is a value type or
 // none, and any other must be a type's index.
 func (f *body) blockType() {
-	const sign = 0x40
 	switch r, first := f.r, f.r.peek(); {
 	case first == emptyBlock:
 		r.byte()
-	case sign < first && first < 0x80:
+	case signBit < first && first < 0x80:
 		r.valueType()
 	default:
-		if r.index(len(f.types), "type"); r.code[r.pos-1]&sign != 0 {
+		if r.index(len(f.types), "type"); r.code[r.pos-1]&signBit != 0 {
 			r.invalid("negative type index")
 		}
 	}

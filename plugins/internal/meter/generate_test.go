@@ -156,6 +156,9 @@ func (g *generator) statement(depth, results int) string {
 				counter := counterLocal + g.loops
 				g.loops++
 				defer func() { g.loops-- }()
+				if g.IntN(2) == 0 {
+					return g.gotos(counter, func() string { return g.statements(depth-1, results) })
+				}
 				return w.Const(1+g.Int32N(3)) + w.LocalSet.At(counter) + w.Loop + nested(false) +
 					w.LocalGet.At(counter) + w.Const(1) + w.Sub + w.LocalTee.At(counter) + w.BrIf.At(0) + w.End
 			},

@@ -21,6 +21,7 @@ const (
 	opDrop         = 0x1a
 	opTypedSelect  = 0x1c
 	opLocalGet     = 0x20
+	opLocalSet     = 0x21
 	opGlobalGet    = 0x23
 	opGlobalSet    = 0x24
 	opMemorySize   = 0x3f

@@ -77,6 +77,9 @@ func (r *reader) u32() uint32 {
 	return uint32(v)
 }
 
+// signBit is that of a signed integer, in its last byte.
+const signBit = 0x40
+
 // skipInteger passes over an integer of any width and sign.
 func (r *reader) skipInteger() {
 	for more := true; more; {
