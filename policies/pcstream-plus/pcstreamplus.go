@@ -1,7 +1,85 @@
-// Package pcstreamplus is where pcstream-plus grows. For now it decides as pcstream does.
+// Package pcstreamplus is a scheduler that improves on Pc-Stream's. It partitions by multilevel
+// annealing, plans for the highest load that it remembers, and charges each move for its pause.
 package pcstreamplus
 
-import "github.com/phost-project/phost/policies/pcstream"
+import (
+	"errors"
+	"slices"
+	"time"
 
-// Policy is pcstream-plus.
-type Policy = pcstream.Policy
+	"github.com/phost-project/phost/policies/pcstream"
+	"github.com/phost-project/phost/sdk"
+)
+
+// Policy remembers each task's peak and the job's latency. After a restart or a swap it learns
+// them again.
+type Policy struct {
+	Alpha     float64 `default:"0.5" help:"weight of memory, against CPU, in the size of a task or a node"`
+	Beta      float64 `default:"0.1" help:"weight of the traffic between nodes, against expected latency, in the objective"`
+	Overload  float64 `default:"0.8" help:"share of its CPU or memory above which a node is overloaded"`
+	Remote    float64 `default:"0.3" help:"share of the traffic between nodes above which to look for a better assignment"`
+	Partition bool    `default:"true" help:"keep tasks that talk together; if false, new tasks are spread evenly and only overloads move any"`
+	Migrate   bool    `default:"true" help:"move tasks off nodes that are expected to be overloaded; if false, only off saturated ones"`
+
+	Horizon      time.Duration `default:"48h" help:"time in which a move must repay its pause, and in which a peak is half forgotten"`
+	Headroom     float64       `default:"0.5" help:"growth of the load to leave room for, when running tasks are moved"`
+	TasksPerCore float64       `default:"4" help:"how densely to place tasks that are not yet measured"`
+
+	Temperature    float64 `default:"0.4" help:"typical first temperature of a level, in units of what moving a task changes the objective by"`
+	MinTemperature float64 `default:"0.01" help:"last temperature of a level"`
+	Effort         int     `default:"1300000" help:"work of a search while tasks run, in links looked at"`
+	FirstEffort    int     `default:"100000000" help:"most work of a search when the tasks are measured, and none has run yet"`
+
+	Margin float64       `default:"0.05" help:"smallest change, in a node's load or in the objective, that is not noise"`
+	Settle time.Duration `default:"1m" help:"how long to distrust measurements after tasks have moved"`
+
+	Cooling  float64 `default:"0.9" help:"as for pcstream, which packs the tasks if the search finds no fit"`
+	MinBatch int     `default:"1" help:"as for pcstream"`
+	MaxBatch int     `default:"3" help:"as for pcstream"`
+	Delta    float64 `default:"0.01" help:"as for pcstream"`
+	Epsilon  float64 `default:"0.00001" help:"as for pcstream"`
+
+	memory
+}
+
+// Describe implements sdk.Describer.
+func (*Policy) Describe() sdk.Info {
+	return sdk.Info{Version: "1", Summary: "partitions large graphs by coarsening, and moves a task only when the gain repays the pause"}
+}
+
+// Init implements sdk.Initializer.
+func (p *Policy) Init() error {
+	switch {
+	case p.Horizon <= 0:
+		return errors.New("horizon must be above 0")
+	case !(p.Headroom >= 0 && p.Headroom <= 100):
+		return errors.New("headroom must be from 0 to 100")
+	case !(p.TasksPerCore > 0):
+		return errors.New("tasks_per_core must be above 0")
+	case p.FirstEffort < 1000:
+		return errors.New("first_effort must be at least 1000")
+	}
+	return p.paper().Init()
+}
+
+// paper returns a new pcstream with the same settings.
+func (p *Policy) paper() *pcstream.Policy {
+	return &pcstream.Policy{
+		Alpha: p.Alpha, Beta: p.Beta, Overload: p.Overload, Remote: p.Remote, Partition: p.Partition, Migrate: p.Migrate,
+		Temperature: p.Temperature, MinTemperature: p.MinTemperature, Cooling: p.Cooling, MinBatch: p.MinBatch, MaxBatch: p.MaxBatch,
+		Delta: p.Delta, Epsilon: p.Epsilon, Effort: p.Effort, Margin: p.Margin, Settle: p.Settle,
+	}
+}
+
+// Schedule implements sdk.Scheduler.
+func (p *Policy) Schedule(r *sdk.ScheduleRequest) (sdk.Assignment, error) {
+	if len(r.Tasks) == 0 || len(r.Nodes) == 0 {
+		return r.Unchanged(), nil
+	}
+	d := &decision{Policy: p, r: r, home: r.Unchanged().Nodes}
+	d.watch()
+	if slices.Contains(d.home, sdk.NoNode) {
+		return d.place(), nil
+	}
+	return d.revise(), nil
+}

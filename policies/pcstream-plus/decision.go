@@ -1,0 +1,175 @@
+package pcstreamplus
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/phost-project/phost/sdk"
+)
+
+// A decision is the answering of one request.
+type decision struct {
+	*Policy
+	r    *sdk.ScheduleRequest
+	home []int
+
+	// These are worked out when first needed.
+	modelled *model
+	hop      float64
+}
+
+func (d *decision) model() *model {
+	if d.modelled == nil {
+		d.modelled = newModel(d.r)
+	}
+	return d.modelled
+}
+
+func answer(nodes []int, reason string) sdk.Assignment {
+	return sdk.Assignment{Nodes: nodes, Remarks: sdk.Remarks{Reason: reason}}
+}
+
+// revise answers a request in which every task runs.
+func (d *decision) revise() sdk.Assignment {
+	now := d.r.Time
+	node, fullness := d.fullest()
+	// Having left room itself, the policy need not take noise for an overload.
+	threshold := d.Overload * rounding
+	if d.acted {
+		threshold = min(d.Overload+d.Margin, rounding)
+	}
+	if fullness <= threshold || !d.Migrate {
+		d.calm = now
+	}
+	a := answer(d.home, "")
+	lasts := func(since time.Duration) bool { return now > since && now-since >= d.Settle }
+	switch {
+	case d.r.MaxMoves == 0:
+		a.Reason = "no task may move now"
+	case d.settling():
+		a.Reason = "waiting for the tasks to settle"
+	case d.harmed() && now >= d.nextRelief:
+		a = d.relieve()
+		a.Reason = "overloads have cost more than a pause would; " + a.Reason
+	case (lasts(d.calm) || lasts(d.unsaturated)) && now >= d.nextRelief:
+		a = d.relieve()
+		a.Reason = fmt.Sprintf("%s is expected to be %.0f%% full; %s", d.r.Nodes[node].Name, 100*fullness, a.Reason)
+	case now > d.calm || now > d.unsaturated:
+		a.Reason = fmt.Sprintf("%s is expected to be %.0f%% full; waiting to see whether moves would help", d.r.Nodes[node].Name, 100*fullness)
+	case d.Partition && now >= d.nextGain && now-d.began >= d.Settle:
+		a = d.improve()
+	default:
+		a.Reason = "no node is expected to be overloaded"
+	}
+	d.acted = d.acted || moves(d.home, a.Nodes) > 0
+	return a
+}
+
+// fullest returns the node with tasks that is expected to use most of its scarcer resource.
+func (d *decision) fullest() (fullest int, most float64) {
+	loads, cores := d.bases(), d.expected()
+	for task, node := range d.home {
+		loads[node] = loads[node].Plus(sdk.Resources{CPU: cores[task], MemoryMB: d.r.Tasks[task].Needs.MemoryMB})
+	}
+	for _, node := range d.home {
+		n := d.r.Nodes[node]
+		if fullness := max(loads[node].CPU/n.Capacity.CPU, loads[node].MemoryMB/n.Capacity.MemoryMB); fullness > most {
+			fullest, most = node, fullness
+		}
+	}
+	return fullest, most
+}
+
+// relieve makes room on all nodes at once, since one pause for many tasks is shorter than many.
+func (d *decision) relieve() sdk.Assignment {
+	cores := d.planned(1)
+	if d.saturated() || d.harmed() {
+		// The tasks wanted more than they got.
+		cores = d.planned(1 + d.Headroom)
+	}
+	p := d.problem(cores, d.level(cores))
+	before := p.score(p.graph, p.homes())
+	nodes, after := d.solve(p, p.homes(), d.Effort)
+	// The excess is in mean tasks.
+	if helps := after.excess < before.excess-d.Margin || after.excess == 0 && before.excess > 0; !helps || !d.legal(nodes) {
+		d.nextRelief, d.harm = d.r.Time+d.Settle, 0
+		return answer(d.home, "no moves were found that help")
+	}
+	return answer(nodes, fmt.Sprintf("moving %d of %d tasks leaves %s", moves(d.home, nodes), len(nodes), d.describe(nodes)))
+}
+
+// improve looks for moves that repay their pauses, and crowd no node.
+func (d *decision) improve() sdk.Assignment {
+	share, _ := d.model().remote(d.home)
+	if share <= d.Remote || !d.measured() {
+		return answer(d.home, fmt.Sprintf("no node is expected to be overloaded, and %.0f%% of the traffic goes between nodes", 100*share))
+	}
+	d.nextGain = d.r.Time + 10*d.Settle
+	p := d.problem(d.planned(1), d.Overload)
+	p.spare(p.homes())
+	before := p.score(p.graph, p.homes())
+	nodes, after := d.solve(p, p.homes(), d.Effort)
+	n := moves(d.home, nodes)
+	// Where only some tasks may move at once, a step need only gain its share, and more may follow.
+	allowed := min(float64(d.r.MaxMoves)/float64(len(nodes)), 1)
+	if n == 0 || after.cost >= (1-float64(allowed*d.Margin))*before.cost || !d.legal(nodes) {
+		return answer(d.home, "no moves were found that would repay their pauses")
+	}
+	if allowed < 1 {
+		d.nextGain = d.r.Time
+	}
+	return answer(nodes, fmt.Sprintf("moving %d of %d tasks repays the pause within %v, and leaves %s, down from %.0f%%",
+		n, len(nodes), d.Horizon, d.describe(nodes), 100*share))
+}
+
+// measured says that there is enough to go by. Some engines have tasks that never report.
+func (d *decision) measured() bool {
+	unknown := 0
+	for _, t := range d.r.Tasks {
+		if math.IsNaN(t.Needs.CPU) {
+			unknown++
+		}
+	}
+	return 4*unknown <= len(d.r.Tasks)
+}
+
+func (d *decision) solve(p *problem, start []int32, effort int) ([]int, score) {
+	at, score := d.Policy.solve(p, start, effort, d.r.Rand().Uint64())
+	nodes := make([]int, len(at))
+	for task, node := range at {
+		nodes[task] = int(node)
+	}
+	return nodes, score
+}
+
+// legal says that no node's load both grows and ends above its capacity.
+func (d *decision) legal(nodes []int) bool {
+	before := d.r.Loads(d.r.Unchanged())
+	for node, load := range d.r.Loads(answer(nodes, "")) {
+		c := d.r.Nodes[node].Capacity
+		if !load.Within(sdk.Resources{CPU: max(c.CPU, before[node].CPU), MemoryMB: max(c.MemoryMB, before[node].MemoryMB)}) {
+			return false
+		}
+	}
+	return true
+}
+
+func (d *decision) describe(nodes []int) string {
+	active := map[int]bool{}
+	for _, node := range nodes {
+		active[node] = true
+	}
+	share, _ := d.model().remote(nodes)
+	return fmt.Sprintf("%d of %d nodes in use, with %.0f%% of the traffic between them", len(active), len(d.r.Nodes), 100*share)
+}
+
+// moves counts the running tasks that an assignment takes elsewhere.
+func moves(from, to []int) (n int) {
+	for task, node := range from {
+		if node != sdk.NoNode && node != to[task] {
+			n++
+		}
+	}
+	return n
+}
