@@ -27,7 +27,7 @@ type Policy struct {
 
 	Temperature    float64 `default:"0.4" help:"typical first temperature of a level, in units of what moving a task changes the objective by"`
 	MinTemperature float64 `default:"0.01" help:"last temperature of a level"`
-	Effort         int     `default:"1300000" help:"work of a search while tasks run, in links looked at"`
+	Effort         int     `default:"600000" help:"work of a search while tasks run, in links looked at"`
 	FirstEffort    int     `default:"100000000" help:"most work of a search when the tasks are measured, and none has run yet"`
 
 	Margin float64       `default:"0.05" help:"smallest change, in a node's load or in the objective, that is not noise"`
@@ -62,12 +62,12 @@ func (p *Policy) Init() error {
 	return p.paper().Init()
 }
 
-// paper returns a new pcstream with the same settings.
+// paper returns a new pcstream with the same settings. Its unit of work takes half as long.
 func (p *Policy) paper() *pcstream.Policy {
 	return &pcstream.Policy{
 		Alpha: p.Alpha, Beta: p.Beta, Overload: p.Overload, Remote: p.Remote, Partition: p.Partition, Migrate: p.Migrate,
 		Temperature: p.Temperature, MinTemperature: p.MinTemperature, Cooling: p.Cooling, MinBatch: p.MinBatch, MaxBatch: p.MaxBatch,
-		Delta: p.Delta, Epsilon: p.Epsilon, Effort: p.Effort, Margin: p.Margin, Settle: p.Settle,
+		Delta: p.Delta, Epsilon: p.Epsilon, Effort: 2 * p.Effort, Margin: p.Margin, Settle: p.Settle,
 	}
 }
 

@@ -28,7 +28,7 @@ func (d *decision) place() sdk.Assignment {
 		a = d.r.Spread(d.guess())
 	case !d.ran:
 		// A few dozen tasks need no more than the usual effort.
-		a = d.house(min(d.FirstEffort, max(d.Effort, 1500*homeless*homeless)))
+		a = d.house(min(d.FirstEffort, max(d.Effort, 1000*homeless*homeless)))
 	default:
 		a = d.house(d.Effort / 2)
 	}

@@ -30,9 +30,12 @@ const (
 	fewestCycles = 4
 )
 
+// enough is the most work that a graph is worth.
+func (g graph) enough() int { return min(100*len(g), mostPasses) * g.work() }
+
 // solve returns the best assignment that it finds, starting from one that may leave tasks out.
 func (p *Policy) solve(problem *problem, start []int32, effort int, seed uint64) ([]int32, score) {
-	s := &search{Policy: p, problem: problem, dice: dice(seed), effort: min(effort, mostPasses*problem.work())}
+	s := &search{Policy: p, problem: problem, dice: dice(seed), effort: min(effort, problem.enough())}
 	s.rankNodes()
 	afresh := slices.Max(start) == sdk.NoNode
 	s.best = s.complete(s.graph, slices.Clone(start))
@@ -97,7 +100,7 @@ func (s *search) cycle(start []int32) {
 		}
 		// Small levels are cheap, and settle the most, so they get more sweeps.
 		share := (1/float64(work) + 1/float64(len(levels)*l.work())) / 2
-		sweeps := min(max(int(float64(s.effort/fewestCycles)*share), fewestSweeps), mostSweeps)
+		sweeps := min(max(int(float64(s.effort/fewestCycles)*share), fewestSweeps), mostSweeps, 8+2*len(l.graph))
 		a := s.newAnnealer(l.graph, at, prices)
 		if fresh && l.clusters == nil {
 			a.cool(2*heat, firmness, sweeps)
@@ -118,7 +121,7 @@ func (s *search) cheap(g graph) bool {
 func (s *search) delegate(g graph, start []int32) []int32 {
 	coarse, effort := *s.problem, s.effort/24
 	coarse.graph = g
-	s.spent += min(effort, mostPasses*g.work())
+	s.spent += min(effort, g.enough())
 	at, _ := s.solve(&coarse, start, effort, s.next())
 	return at
 }
