@@ -1,7 +1,75 @@
-// Package dynoplus is where dyno-plus grows. For now it decides as dyno does.
+// Package dynoplus places operators as DYNO does, by least expected time, but has no
+// random cold start. It tries a placement when that could be faster and the job can
+// afford it, and it keeps watch on each device's speed.
+//
+// Every product that feeds a sum is written float64(x*y), so that no processor fuses
+// the two and the policy decides alike everywhere.
 package dynoplus
 
-import "github.com/phost-project/phost/policies/dyno"
+import (
+	"errors"
+
+	"github.com/phost-project/phost/sdk"
+)
 
 // Policy is dyno-plus.
-type Policy = dyno.Policy
+type Policy struct {
+	Explore float64 `default:"0.008" help:"share of the job's time for trying placements that could be faster"`
+	Watch   float64 `default:"0.008" help:"share of the job's time for checking on devices that are not in use"`
+
+	memory memory
+	purse  purse
+	trial  trial
+	prices prices
+}
+
+// Describe implements sdk.Describer.
+func (*Policy) Describe() sdk.Info {
+	return sdk.Info{Version: "1", Summary: "the fastest placement, exploring where that is cheap and following devices that change"}
+}
+
+// Init implements sdk.Initializer.
+func (p *Policy) Init() error {
+	if !(p.Explore >= 0 && p.Explore <= 1 && p.Watch >= 0 && p.Watch <= 1) {
+		return errors.New("explore and watch are shares of the job's time, from 0 to 1")
+	}
+	return nil
+}
+
+// Place implements sdk.Placer.
+func (p *Policy) Place(r *sdk.PlaceRequest) (sdk.Placement, error) {
+	if r.Given {
+		placed := r.Cheapest(r.Seconds)
+		placed.Reason = "least time by the given figures"
+		return placed, nil
+	}
+	for i := range r.Outcomes {
+		if o := &r.Outcomes[i]; o.Plan != nil {
+			p.settle(o, p.memory.learn(o))
+		}
+	}
+	v := p.memory.viewOf(r.Plan)
+	v.readClocks(r)
+	p.prices.fill(&p.memory, v, r)
+	best := r.Cheapest(p.prices.safe)
+	if !r.NoExploring && !p.trial.awaited(r.Sequence) {
+		if placed, ok := p.explore(v, r, best); ok {
+			return placed, nil
+		}
+	}
+	best.Reason = p.reasonFor(v, best)
+	return best, nil
+}
+
+func (p *Policy) reasonFor(v *view, best sdk.Placement) string {
+	if v.Total(p.prices.safe, best) >= untried {
+		return "not every operator has been timed; those that have not stay on the CPU if they may"
+	}
+	reason := "least expected time"
+	for _, d := range v.devices {
+		if news := d.news(p.memory.batches); news != "" {
+			reason += "; " + news
+		}
+	}
+	return reason
+}
