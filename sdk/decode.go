@@ -1,6 +1,7 @@
 package sdk
 
 import (
+	"bytes"
 	"math"
 
 	"github.com/phost-project/phost/abi"
@@ -18,6 +19,33 @@ type decoder struct {
 	place   abi.PlaceRequest
 	outcome abi.PlaceOutcome // the first; there is seldom another
 	listed  [1]*abi.PlaceOutcome
+
+	// Policies keep outcomes far more often than predictions, so they share no memory.
+	predicted, measured          stock[float64]
+	operatorSamples, edgeSamples samples
+}
+
+// samples are counts that change only when the model does, and are decoded only then.
+type samples struct {
+	encoded []byte
+	counts  []uint32
+	copies  stock[uint32]
+}
+
+// read is [fields.counts], and gives a copy.
+func (s *samples) read(f *fields, list *[]uint32) bool {
+	if len(*list) > 0 || len(f.content) == 0 {
+		return false
+	}
+	if !bytes.Equal(f.content, s.encoded) {
+		if s.encoded, s.counts = s.encoded[:0], s.counts[:0]; !f.counts(&s.counts) {
+			return false
+		}
+		s.encoded = append(s.encoded, f.content...)
+	}
+	*list = s.copies.take(len(s.counts))
+	copy(*list, s.counts)
+	return true
 }
 
 func (d *decoder) decode(data []byte) (m *abi.Request, err error) {
@@ -55,13 +83,13 @@ func (d *decoder) decodePlace(data []byte) (m *abi.PlaceRequest, err error) {
 		case 1<<3 | varint:
 			m.Rows = int64(f.number>>1) ^ -int64(f.number&1)
 		case 3<<3 | delimited:
-			read = f.doubles(&m.OperatorSeconds)
+			read = f.doubles(&m.OperatorSeconds, &d.predicted)
 		case 4<<3 | delimited:
-			read = f.doubles(&m.EdgeSeconds)
+			read = f.doubles(&m.EdgeSeconds, &d.predicted)
 		case 6<<3 | delimited:
-			read = f.counts(&m.OperatorSamples, len(m.OperatorSeconds))
+			read = d.operatorSamples.read(&f, &m.OperatorSamples)
 		case 7<<3 | delimited:
-			read = f.counts(&m.EdgeSamples, len(m.EdgeSeconds))
+			read = d.edgeSamples.read(&f, &m.EdgeSamples)
 		case 8<<3 | varint:
 			m.TrainedBatches = f.number
 		case 9<<3 | varint:
@@ -97,11 +125,11 @@ func (d *decoder) decodeOutcome(data []byte) (m *abi.PlaceOutcome, err error) {
 		case 4<<3 | varint:
 			m.Rows = int64(f.number)
 		case 5<<3 | delimited:
-			read = f.counts(&m.Devices, len(f.content))
+			read = f.counts(&m.Devices)
 		case 6<<3 | delimited:
-			read = f.doubles(&m.OperatorSeconds)
+			read = f.doubles(&m.OperatorSeconds, &d.measured)
 		case 7<<3 | delimited:
-			read = f.doubles(&m.EdgeSeconds)
+			read = f.doubles(&m.EdgeSeconds, &d.measured)
 		case 8<<3 | fixed64:
 			m.LatencySeconds = math.Float64frombits(f.number)
 		default:

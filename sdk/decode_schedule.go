@@ -67,9 +67,9 @@ func decodeSchedule(data []byte) (m *abi.ScheduleRequest, err error) {
 		read := false
 		switch f.tag {
 		case 2<<3 | delimited:
-			read = f.doubles(&m.Cpu)
+			read = f.doubles(&m.Cpu, nil)
 		case 3<<3 | delimited:
-			read = f.doubles(&m.MemoryMb)
+			read = f.doubles(&m.MemoryMb, nil)
 		case 4<<3 | delimited:
 			read = f.traffic(m)
 		}
@@ -89,7 +89,7 @@ func (f *fields) traffic(m *abi.ScheduleRequest) bool {
 	}
 	last := to
 	var tuples []float64
-	if !last.next() || last.tag != 6<<3|delimited || !last.doubles(&tuples) || len(m.TrafficFrom)+len(m.TrafficTo)+len(m.TuplesPerSecond) > 0 {
+	if !last.next() || last.tag != 6<<3|delimited || !last.doubles(&tuples, nil) || len(m.TrafficFrom)+len(m.TrafficTo)+len(m.TuplesPerSecond) > 0 {
 		return false
 	}
 	// Eight bytes a row follow each column, so reading three a row never runs off the message.

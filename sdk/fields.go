@@ -60,26 +60,26 @@ func uvarint(data []byte) (value uint64, size int) {
 var littleEndian = binary.NativeEndian.Uint16([]byte{1, 0}) == 1
 
 // doubles copies a packed field to an empty list, or reports that it cannot.
-func (f *fields) doubles(list *[]float64) bool {
+func (f *fields) doubles(list *[]float64, from *stock[float64]) bool {
 	if len(*list) > 0 || len(f.content) == 0 || len(f.content)%8 != 0 || !littleEndian {
 		return false
 	}
-	*list = make([]float64, len(f.content)/8)
+	*list = from.take(len(f.content) / 8)
 	copy(unsafe.Slice((*byte)(unsafe.Pointer(&(*list)[0])), len(f.content)), f.content)
 	return true
 }
 
-// counts reads a packed field of at most n numbers below 2¹⁴ into an empty list, or
-// reports that it cannot.
-func (f *fields) counts(list *[]uint32, n int) bool {
+// counts reads a packed field of numbers below 2¹⁴ into an empty list, or reports that it
+// cannot.
+func (f *fields) counts(list *[]uint32) bool {
 	counts, data := *list, f.content
 	if len(counts) > 0 || len(data) == 0 || data[len(data)-1] >= 0x80 {
 		return false
 	}
-	if cap(counts) < n {
-		counts = make([]uint32, n)
+	if cap(counts) < len(data) {
+		counts = make([]uint32, len(data))
 	}
-	counts = counts[:n]
+	counts = counts[:len(data)]
 	filled := 0
 	for i := 0; i < len(data); i, filled = i+1, filled+1 {
 		count := uint32(data[i])
@@ -87,7 +87,7 @@ func (f *fields) counts(list *[]uint32, n int) bool {
 			i++
 			count += uint32(data[i])<<7 - 0x80
 		}
-		if data[i] >= 0x80 || filled == n {
+		if data[i] >= 0x80 {
 			return false
 		}
 		counts[filled] = count

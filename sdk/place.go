@@ -119,10 +119,7 @@ func bindPlace(policy any) handler {
 		}
 		placed, err := placer.Place(r)
 		placed.fill(reply)
-		reply.Place, proposal.Devices = proposal, proposal.Devices[:0]
-		for _, d := range placed.Devices {
-			proposal.Devices = append(proposal.Devices, uint32(d))
-		}
+		reply.Place, proposal.Devices = proposal, convertInto(proposal.Devices, placed.Devices)
 		return err
 	}
 }
@@ -156,7 +153,18 @@ func placeRequestOf(request *abi.Request, reply *abi.Reply, plan func(id uint64)
 }
 
 func convert[To, From int | uint32](from []From) []To {
-	to := make([]To, len(from))
+	return convertInto(make([]To, len(from)), from)
+}
+
+// convertInto uses a list's memory if that has room. In Wasm, a loop is quicker in a
+// function of its own.
+//
+//go:noinline
+func convertInto[To, From int | uint32](to []To, from []From) []To {
+	if cap(to) < len(from) {
+		to = make([]To, len(from))
+	}
+	to = to[:len(from)]
 	for i, x := range from {
 		to[i] = To(x)
 	}

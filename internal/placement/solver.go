@@ -175,13 +175,31 @@ func (s *Solver) moveSingly(devices []int) (moved bool) {
 // load copies costs in. Unknown ones become dear but finite, and forbidden ones infinite.
 func (s *Solver) load(operators, edges []float64) {
 	s.operators, s.edges = copyOrZero(s.operators, operators, len(s.g.Allowed)), copyOrZero(s.edges, edges, len(s.g.Forbidden))
+	if !finite(s.operators) || !finite(s.edges) {
+		s.priceUnknowns()
+	}
+	for _, cell := range s.forbidden {
+		s.edges[cell] = math.Inf(1)
+	}
+}
+
+// finite takes four costs a turn, since turns are dear in Wasm.
+func finite(costs []float64) bool {
+	zero := 0.0 // or NaN
+	for ; len(costs) >= 4; costs = costs[4:] {
+		zero += 0*costs[0] + 0*costs[1] + 0*costs[2] + 0*costs[3]
+	}
+	for _, c := range costs {
+		zero += 0 * c
+	}
+	return zero == 0
+}
+
+func (s *Solver) priceUnknowns() {
 	s.unknown = s.unknown[:0]
 	dear := 2*(s.survey(s.operators)+s.survey(s.edges)) + 1e-9
 	for _, cost := range s.unknown {
 		*cost = dear
-	}
-	for _, cell := range s.forbidden {
-		s.edges[cell] = math.Inf(1)
 	}
 }
 

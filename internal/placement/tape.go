@@ -22,11 +22,17 @@ type sum struct {
 }
 
 func (t *tape) play(own, edges []float64, best []uint8) {
-	values := t.values
-	copy(values[t.own:], own)
-	copy(values[t.edges:], edges)
-	for i := range t.sums {
-		s := &t.sums[i]
+	copy(t.values[t.own:], own)
+	copy(t.values[t.edges:], edges)
+	offer(t.sums, t.values, best)
+}
+
+// In Wasm, each turn of a loop costs more for every variable that its function has.
+//
+//go:noinline
+func offer(sums []sum, values []float64, best []uint8) {
+	for i := range sums {
+		s := &sums[i]
 		if total := values[s.a] + values[s.b] + values[s.c]; s.choice == 0 || total < values[s.entry] {
 			values[s.entry], best[s.entry] = total, s.choice
 		}
