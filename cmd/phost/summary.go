@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize"
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/phost-project/phost/host"
 )
@@ -144,8 +145,8 @@ func energyRows(s *host.Summary) (rows [][]string) {
 		}
 		add("clocks", strings.TrimSuffix(text+": "+c.Reason, ": "))
 	}
-	add("training", fmt.Sprintf("on for %v of stream time; %s trainings and %s pauses in the whole run",
-		time.Duration(s.TrainingSeconds)*time.Second, count(s.Trainings), count(len(s.Pauses))))
+	add("training", fmt.Sprintf("on for %v of stream time; %s and %s in the whole run",
+		time.Duration(s.TrainingSeconds)*time.Second, english.Plural(s.Trainings, "training", ""), english.Plural(len(s.Pauses), "pause", "")))
 	return rows
 }
 
