@@ -12,13 +12,13 @@ type exactGrower struct {
 	maxDepth    int
 	minLeafRows int64
 	random      bool // thresholds are drawn, not searched for
+	listsRows   bool // the learner asks which rows each leaf has, so they keep their numbers
 	tries       int  // columns that can split, to be tried at each node
 
 	// The tree in hand.
 	rng     *rand.Rand
 	sapling sapling
 
-	sorted    [][]uint32
 	gathered  []tally // the current node's, in the order of rows
 	goesRight []uint8 // by row, at the latest split
 	order     []int   // of the columns
@@ -56,9 +56,9 @@ type exactScratch struct {
 func newExactGrower(t *table, o Options) *exactGrower {
 	rows, columns := len(t.keys[0]), len(t.keys)
 	g := &exactGrower{
-		sample:   sample{table: t, tallies: make([]tally, rows)},
+		sample:   sample{table: t, sorted: make([][]uint32, columns), tallies: make([]tally, rows)},
 		maxDepth: o.Depth, minLeafRows: int64(o.MinLeafRows), random: o.Kind == ExtraTrees, tries: columns,
-		sorted:    make([][]uint32, columns),
+		listsRows: o.Kind == GBT,
 		gathered:  make([]tally, rows),
 		goesRight: make([]uint8, rows),
 		order:     make([]int, columns),
@@ -111,7 +111,7 @@ func (g *exactGrower) extend(ctx context.Context, s span) error {
 			return err
 		}
 	}
-	if g.random && g.isSparse(rows) {
+	if !g.listsRows && g.isSparse(rows) {
 		return g.extendExcerpt(ctx, s)
 	}
 	column := noCut

@@ -8,7 +8,8 @@ type sample struct {
 	targets []float64
 	draws   []uint32
 	tallies []tally
-	rows    []uint32 // those drawn, node by node
+	rows    []uint32   // those drawn, node by node
+	sorted  [][]uint32 // the same, in the order of each column that is searched
 
 	excerpt *sample // buffers for a copy of one node's rows
 }
@@ -25,31 +26,36 @@ func (s *sample) isSparse(rows []uint32) bool {
 }
 
 // extendExcerpt grows the same subtree as extend, from a dense copy of its rows.
-// It serves extra trees, which keep no sorted lists and never ask which rows a leaf has.
 func (g *exactGrower) extendExcerpt(ctx context.Context, s span) error {
 	if g.excerpt == nil {
-		g.excerpt = &sample{table: &table{columns: g.table.columns, keys: make([][]key, len(g.table.keys))}}
+		columns := g.table.columns
+		g.excerpt = &sample{table: &table{columns: columns, keys: make([][]key, len(columns))}, sorted: make([][]uint32, len(columns))}
 	}
 	whole := g.sample
 	g.sample = *whole.excerpt
-	g.copyRows(&whole, whole.rows[s.from:s.to])
+	g.copyRows(&whole, s, g.scratch[0].rows)
 	s.from, s.to = 0, s.to-s.from
 	err := g.extend(ctx, s)
 	*whole.excerpt, g.sample = g.sample, whole
 	return err
 }
 
-// copyRows makes s hold some rows of another sample, in order and numbered from 0.
-func (s *sample) copyRows(from *sample, rows []uint32) {
-	for column, keys := range from.table.keys {
-		s.table.keys[column] = pick(s.table.keys[column], keys, rows)
-	}
-	s.targets = pick(s.targets, from.targets, rows)
-	s.draws = pick(s.draws, from.draws, rows)
-	s.tallies = pick(s.tallies, from.tallies, rows)
+// copyRows makes s hold a node's rows of another sample, in order and numbered from 0.
+// It overwrites renumbered, which has room for all of the other's.
+func (s *sample) copyRows(whole *sample, node span, renumbered []uint32) {
+	rows := whole.rows[node.from:node.to]
+	s.targets = pick(s.targets, whole.targets, rows)
+	s.draws = pick(s.draws, whole.draws, rows)
+	s.tallies = pick(s.tallies, whole.tallies, rows)
 	s.rows = s.rows[:0]
-	for r := range rows {
-		s.rows = append(s.rows, uint32(r))
+	for i, r := range rows {
+		s.rows, renumbered[r] = append(s.rows, uint32(i)), uint32(i)
+	}
+	for column, keys := range whole.table.keys {
+		s.table.keys[column] = pick(s.table.keys[column], keys, rows)
+		if sorted := whole.sorted[column]; len(sorted) > 0 {
+			s.sorted[column] = pick(s.sorted[column], renumbered, sorted[node.from:node.to])
+		}
 	}
 }
 

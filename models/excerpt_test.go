@@ -6,9 +6,16 @@ import (
 	"testing"
 )
 
-// The same rows are dense in a small table, and sparse in a large one of which the rest are not drawn.
 func TestAnExcerptGrowsTheSameTree(t *testing.T) {
-	d, o := costTable(1, 10*cachedRows, 10), Options{Kind: ExtraTrees}.withDefaults()
+	for _, kind := range []Kind{ExtraTrees, RandomForest} {
+		t.Run(string(kind), func(t *testing.T) { wantSameTree(t, Options{Kind: kind}.withDefaults()) })
+	}
+}
+
+// wantSameTree grows from rows that are dense in a small table, and sparse in a
+// large one of which the rest are not drawn.
+func wantSameTree(t *testing.T, o Options) {
+	d := costTable(1, 10*cachedRows, 10)
 	b, err := newBinning(t.Context(), d, false, 1)
 	if err != nil {
 		t.Fatal(err)
