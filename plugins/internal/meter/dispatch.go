@@ -65,10 +65,6 @@ func (f *body) shortcut(depth uint32) uint32 {
 // negative, and returns that.
 func (f *body) justSet(local uint32) (value uint32, ok bool) {
 	r := reader{code: f.r.code, pos: f.previous[0], end: f.r.pos}
-	if r.byte() != opI32Const {
-		return 0, false
-	}
-	value = r.u32()
-	negative := r.code[r.pos-1]&signBit != 0
-	return value, !negative && r.byte() == opLocalSet && r.u32() == local && r.err == nil
+	value, ok = r.natural()
+	return value, ok && r.byte() == opLocalSet && r.u32() == local
 }

@@ -145,16 +145,14 @@ func (w *rewriter) appendElement(b []byte, r *reader) []byte {
 }
 
 func (w *rewriter) readData(r *reader) {
-	const active, passive, explicitMemory = 0, 1, 2
-
 	switch form := r.u32(); form {
-	case passive:
-	case explicitMemory:
+	case passiveSegment:
+	case segmentNamingMemory:
 		if r.u32() != 0 {
 			r.unsupported(multiMemory)
 		}
 		fallthrough
-	case active:
+	case activeSegment:
 		w.appendConstant(nil, r) // an offset names no function, so it needs no rewriting
 	default:
 		r.invalid("unknown data segment form %d", form)

@@ -87,6 +87,15 @@ func (r *reader) skipInteger() {
 	}
 }
 
+// natural reads an i32.const, or reports that there is none or that it is negative.
+func (r *reader) natural() (value uint32, ok bool) {
+	if r.byte() != opI32Const {
+		return 0, false
+	}
+	value = r.u32()
+	return value, r.err == nil && value <= math.MaxInt32 && r.code[r.pos-1]&signBit == 0
+}
+
 // index reads an index into a space of n things. Whatever the meter appends to
 // a space lies past n, so this check is what keeps it out of the guest's reach.
 func (r *reader) index(n int, what string) uint32 {

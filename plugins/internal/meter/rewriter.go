@@ -110,6 +110,10 @@ func (w *rewriter) readSection(r *reader, id byte) {
 	for i := range r.times(s.count) {
 		s.entries = w.appendEntry(s.entries, r, id, i)
 	}
+	// Without a count of the segments, no instruction may name one.
+	if id == dataSection && r.err == nil && !w.sections[dataCountSection].present {
+		*s = joinData(*s)
+	}
 }
 
 // appendEntry reads entry i of a section and appends its metered form.
