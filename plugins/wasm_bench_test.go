@@ -8,6 +8,7 @@ import (
 
 	"github.com/tetratelabs/wazero"
 
+	"github.com/phost-project/phost/internal/beside"
 	"github.com/phost-project/phost/plugins/internal/meter"
 )
 
@@ -53,6 +54,24 @@ func BenchmarkWasmCall(b *testing.B) {
 	}
 	b.Run("empty", race(nil, 1000))
 	b.Run("hot", race([]byte("anneal 10000"), 1))
+}
+
+// BenchmarkBesideStockDeadline anneals in one module, under the meter and under wazero's own deadline.
+func BenchmarkBesideStockDeadline(b *testing.B) {
+	metered := mustStart(b, mustLoadWasm(b, goGuest(b), ""), Options{})
+	stock := startUnmetered(b, goGuest(b), wazero.NewRuntimeConfig().WithCloseOnContextDone(true))
+	request := []byte("anneal 100000")
+	var ours, theirs []byte
+	beside.Compare(b, 4, beside.Repeat(3, func() {
+		ours = must(b, func() ([]byte, error) { return metered.Call(0, request, time.Minute) })
+	}), beside.Repeat(3, func() {
+		ctx, cancel := context.WithTimeout(b.Context(), time.Minute)
+		defer cancel()
+		theirs = stock(ctx, request)
+	}))
+	if len(ours) == 0 || string(ours) != string(theirs) {
+		b.Errorf("the cut is %q under the meter, and %q without", ours, theirs)
+	}
 }
 
 // BenchmarkWasmFuel reports the real time that a second's worth of fuel lasts.
