@@ -19,11 +19,12 @@ type elimination struct {
 	terms   int   // of all its sums
 	widest  int   // the most sums that a step has
 
-	own    []float64 // per operator and device, with edges to fixed operators added
-	tables []float64 // what the steps pass on
-	best   []uint8   // beside tables: the position in the domain that gave it
-	chosen []int     // per operator: the position in its domain
-	tape   *tape     // that stands in for all the steps, or nil
+	own      []float64 // per operator and device, with edges to fixed operators added
+	bordered []float64 // room for own
+	tables   []float64 // what the steps pass on
+	best     []uint8   // beside tables: the position in the domain that gave it
+	chosen   []int     // per operator: the position in its domain
+	tape     *tape     // that stands in for all the steps, or nil
 
 	// For the step at hand, per combination of devices. The step's own operator
 	// varies fastest, then its scope in order.
@@ -93,8 +94,22 @@ func (el *elimination) run(operators, edges []float64, devices []int) {
 		el.tables, el.best = make([]float64, last.table+last.states), make([]uint8, last.table+last.states)
 		el.sums, el.offsets, el.chosen = make([]float64, el.widest), make([]int32, el.widest), make([]int, el.g.Operators)
 	}
+	if el.own = operators; len(el.border) > 0 {
+		el.addBorder(edges, devices)
+	}
+	if el.tape != nil {
+		el.tape.play(el.own, edges, el.best)
+	} else {
+		el.fillAll(edges)
+	}
+	el.choose(devices)
+}
+
+// addBorder charges operators for their edges to those that stay where they are.
+func (el *elimination) addBorder(edges []float64, devices []int) {
+	el.bordered = append(el.bordered[:0], el.own...)
+	el.own = el.bordered
 	n := el.g.Devices
-	el.own = append(el.own[:0], operators...)
 	for _, i := range el.border {
 		e := el.g.Edges[i]
 		for d := range n {
@@ -105,22 +120,28 @@ func (el *elimination) run(operators, edges []float64, devices []int) {
 			}
 		}
 	}
-	if el.tape != nil {
-		el.tape.play(el.own, edges, el.best)
-	} else {
-		for i := range el.steps {
-			el.fill(&el.steps[i], edges)
-		}
+}
+
+func (el *elimination) fillAll(edges []float64) {
+	for i := range el.steps {
+		el.fill(&el.steps[i], edges)
 	}
+}
+
+// choose reads the best devices out of the tables, from the last step back.
+func (el *elimination) choose(devices []int) {
 	for i := len(el.steps) - 1; i >= 0; i-- {
 		s := &el.steps[i]
-		el.chosen[s.op] = int(el.best[el.entry(s)])
-		devices[s.op] = el.domains[s.op][el.chosen[s.op]]
+		k := int(el.best[el.entry(s)])
+		el.chosen[s.op], devices[s.op] = k, el.domains[s.op][k]
 	}
 }
 
 // entry returns where a step's table has the devices that its scope has chosen.
 func (el *elimination) entry(s *step) int {
+	if len(s.scope) == 1 { // as in a tree
+		return s.table + el.chosen[s.scope[0]]
+	}
 	state := 0
 	for k := len(s.scope) - 1; k >= 0; k-- {
 		state = state*len(el.domains[s.scope[k]]) + el.chosen[s.scope[k]]

@@ -63,7 +63,7 @@ func TestASteadyDecisionAllocatesOnlyWhatOutlivesIt(t *testing.T) {
 		answer   = 5 // the caller's: one for the messages, and four for a map
 		decision = 1 // remembered for its report
 		reply    = 4 // remembered too, if it differs from the last
-		inGuest  = 10
+		inGuest  = 5
 	)
 	r := newRig(t, load[greedy](t), 16, greedyColdStart, pipeline.Options{})
 	for range keptDecisions {

@@ -80,7 +80,19 @@ func (p *printer) say(line string) {
 
 // printable cuts a guest's text short, and blanks what could steer a terminal.
 func printable(text string) string {
+	if len(text) <= maxLine && isPlainASCII(text) { // as nearly every decision's reason is
+		return text
+	}
 	return strings.ReplaceAll(printableLines(text, maxLine), "\n", " ")
+}
+
+func isPlainASCII(text string) bool {
+	for i := range len(text) {
+		if text[i] < ' ' || text[i] > '~' {
+			return false
+		}
+	}
+	return true
 }
 
 func printableLines(text string, limit int) string {
