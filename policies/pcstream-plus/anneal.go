@@ -12,6 +12,7 @@ import (
 type annealer struct {
 	*search
 	g      graph
+	work   int // of a pass over it
 	at     []int32
 	bins   []bin
 	prices []float64 // per node, of a unit of excess; they pass from level to level
@@ -19,6 +20,8 @@ type annealer struct {
 	spare  int32 // a node with much room
 	// inner says that a vertex has all its neighbours with it, and so little reason to move.
 	inner []bool
+	// These serve exchanges: the weight of each vertex's links to each node, and of one's to each other.
+	pulls, between []float32
 
 	now         score
 	over, moved int32   // nodes over their limits, and tasks away from home
@@ -38,7 +41,7 @@ type bin struct {
 }
 
 func (s *search) newAnnealer(g graph, at []int32, prices []float64) *annealer {
-	a := &annealer{search: s, g: g, at: at, bins: make([]bin, len(s.limits)), prices: prices, pull: newTally(len(s.limits)), kept: slices.Clone(at), inner: make([]bool, len(g))}
+	a := &annealer{search: s, g: g, work: g.work(), at: at, bins: make([]bin, len(s.limits)), prices: prices, pull: newTally(len(s.limits)), kept: slices.Clone(at), inner: make([]bool, len(g))}
 	for node, load := range s.loads(g, at) {
 		a.bins[node].limit = s.limits[node]
 		a.setLoad(int32(node), load)
@@ -51,7 +54,7 @@ func (s *search) newAnnealer(g graph, at []int32, prices []float64) *annealer {
 	total := g.total()
 	a.now = s.problem.score(g, at)
 	a.keptScore, a.unit, a.meanSize = a.now, a.stake(), max(total.cpu+total.memory, 1)/float64(len(g))
-	s.spent += g.work()
+	s.spent += a.work
 	return a
 }
 
@@ -87,7 +90,10 @@ func (a *annealer) cool(heat, firmness float64, sweeps int) {
 	rise := 1 + min(6/float64(sweeps), 1)
 	for i := range sweeps {
 		left := 1 - float64(i+1)/float64(sweeps)
-		a.sweep(a.unit * (a.MinTemperature + float64((heat-a.MinTemperature)*left)))
+		temperature := a.unit * (a.MinTemperature + float64((heat-a.MinTemperature)*left))
+		if a.sweep(temperature); (sweeps-i)%4 == 1 {
+			a.exchange(temperature / 2)
+		}
 		a.reprice(rise, 1/math.Sqrt(rise), floor)
 	}
 }
@@ -109,7 +115,9 @@ func (a *annealer) reprice(rise, fall, floor float64) {
 // assignment of the level.
 func (a *annealer) squeeze() []int32 {
 	for i := 0; i < 60 && a.over > 0 && a.spent < 2*a.effort; i++ {
-		a.sweep(a.unit * a.MinTemperature)
+		if a.sweep(a.unit * a.MinTemperature); i%4 == 3 {
+			a.exchange(0)
+		}
 		a.reprice(1.5, 1, 0)
 	}
 	return a.kept
@@ -120,6 +128,7 @@ func (a *annealer) tidy() []int32 {
 	a.prices = slices.Repeat([]float64{1e9 * a.unit}, len(a.bins))
 	for range 2 {
 		a.sweep(0)
+		a.exchange(0)
 	}
 	return a.kept
 }
@@ -200,12 +209,8 @@ func (a *annealer) burden(node int32, load amount) float64 {
 func (a *annealer) move(v, to int32) {
 	x, from := &a.g[v], a.at[v]
 	a.now.cost += float64(a.pull.sums[from]) - float64(a.pull.sums[to])
-	switch x.home {
-	case from:
-		a.now.cost, a.moved = a.now.cost+x.toll, a.moved+x.tasks
-	case to:
-		a.now.cost, a.moved = a.now.cost-x.toll, a.moved-x.tasks
-	}
+	leaves := x.leaves(from, to)
+	a.now.cost, a.moved = a.now.cost+float64(x.toll*float64(leaves)), a.moved+leaves*x.tasks
 	a.inner[v] = false
 	for _, l := range x.links {
 		a.inner[l.to] = false

@@ -109,7 +109,8 @@ func (d *decision) problem(cores []float64, level float64) *problem {
 		v := &p.graph[task]
 		v.needs, v.home, v.tasks = amount{cores[task] * perCore, known(t.Needs.MemoryMB) * perMB}, int32(t.Node), 1
 		if t.Node != sdk.NoNode {
-			v.toll = d.pauseSeconds(task) / d.hopSeconds()
+			// The time of a hop is a guess, so no move may count on saving much by one.
+			v.toll = d.pauseSeconds(task) / min(d.hopSeconds(), 0.001)
 		}
 	}
 	for node, base := range d.bases() {

@@ -27,8 +27,8 @@ func (d *decision) place() sdk.Assignment {
 	case blind:
 		a = d.r.Spread(d.guess())
 	case !d.ran:
-		// A few dozen tasks need no more than the usual effort.
-		a = d.house(min(d.FirstEffort, max(d.Effort, 1000*homeless*homeless)))
+		// Few tasks need little more than the usual effort, and should keep to the usual deadline.
+		a = d.house(min(d.FirstEffort, max(d.Effort, 2500*homeless*homeless)))
 	default:
 		a = d.house(d.Effort / 2)
 	}

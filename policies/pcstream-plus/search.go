@@ -42,7 +42,7 @@ func (p *Policy) solve(problem *problem, start []int32, effort int, seed uint64)
 	s.score = problem.score(s.graph, s.best)
 	for last := 0; s.spent+last <= s.effort && s.score != (score{}) && len(s.limits) > 1; {
 		before := s.spent
-		if afresh && 2*s.spent < s.effort {
+		if afresh && 2*s.spent+2*last < s.effort {
 			s.cycle(start)
 		} else {
 			s.cycle(s.best)
