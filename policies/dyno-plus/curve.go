@@ -35,6 +35,7 @@ type curve struct {
 	bins     []bin   // at most one for each octave of size
 	from, to int32   // the memory's devices; an operator has the same one twice
 	ranAt    float64 // a batch
+	company  float64 // how many parts its last time was of
 	runs     float64
 	// splits counts the changes of placement that have told it apart from what it is
 	// timed with. It is infinite once it has been timed alone.

@@ -59,7 +59,7 @@ func (p *Policy) tryHopeful(v *view, best sdk.Placement, usual float64, turn uin
 		}
 	}
 	cost := v.Total(p.prices.likely, placed) - usual
-	if cost > min(p.purse.balance(p.Explore, usual), paybackBatches*gain*usual) {
+	if max(cost, 0) > min(p.purse.balance(p.Explore, usual), paybackBatches*gain*usual) {
 		return sdk.Placement{}, false
 	}
 	if placed.Reason == "" {

@@ -16,11 +16,8 @@ func (m *memory) learn(o *sdk.PlaceOutcome) float64 {
 	r.read(v, o)
 	m.batches, m.lastSeconds = m.batches+1, cmp.Or(r.seconds, m.lastSeconds)
 	l := lesson{memory: m, view: v, size: sizeOf(o.Rows)}
-	for i := range r.parts {
-		p := &r.parts[i]
-		if p.moved, p.ranAt = p.ranAt < m.batches-1, m.batches; len(p.bins) > 0 {
-			p.expected = m.fit(p.curve, l.size).estimate()
-		}
+	for _, t := range r.timings {
+		l.expect(r.partsOf(t))
 	}
 	seen := make([]evidence, len(v.devices))
 	for _, t := range r.timings {
@@ -52,6 +49,20 @@ func (l *lesson) factor(p part) float64 {
 	return l.view.devices[p.device].factor
 }
 
+// expect notes what was known of some parts that were timed together.
+func (l *lesson) expect(parts []part) {
+	for i := range parts {
+		p, company := &parts[i], float64(len(parts))
+		if company == 1 && p.blur() > 0 {
+			*p.curve = curve{from: p.from, to: p.to, splits: math.Inf(1)} // a time of its own beats any share
+		}
+		p.moved = p.ranAt < l.batches-1 || p.company != company
+		if p.ranAt, p.company = l.batches, company; len(p.bins) > 0 {
+			p.expected = l.fit(p.curve, l.size).estimate()
+		}
+	}
+}
+
 // A sum is what some parts were expected to take together.
 type sum struct {
 	estimate
@@ -77,8 +88,8 @@ func (l *lesson) sum(parts []part) (s sum) {
 
 // doubt leaves out how a total is split for as long as the same total is measured.
 func (p part) doubt() float64 {
-	if p.moved {
-		return p.expected.doubt + p.blur()
+	if p.moved && p.blur() > 0 {
+		return p.expected.doubt + splitVariance
 	}
 	return p.expected.doubt
 }
@@ -138,16 +149,10 @@ func (l *lesson) teach(parts []part, seconds float64) {
 	for _, p := range parts {
 		// Only a change of placement tells parts apart, so it must not be drowned by repeats.
 		most := math.Inf(1)
-		if len(parts) > 1 && p.moved {
-			most = 1
+		if p.moved && p.blur() > 0 {
+			most, p.splits = 1, p.splits+1
 		}
 		p.add(l.size, share(p)*seconds/shared/l.factor(p), l.batches, p.noise.variance(l.noise.variance(firstNoise)), most)
-		switch {
-		case len(parts) == 1:
-			p.splits = math.Inf(1)
-		case p.moved:
-			p.splits++
-		}
 	}
 }
 

@@ -21,7 +21,7 @@ type purse struct {
 
 func (p *purse) balance(share, batchSeconds float64) float64 {
 	// While the load rises, the batch at hand says more of what is to come than the past.
-	return max(0, float64(share*advanceBatches*max(p.usualSeconds, batchSeconds/2))-p.owedSeconds)
+	return float64(share*advanceBatches*max(p.usualSeconds, batchSeconds/2)) - p.owedSeconds
 }
 
 // A trial is the latest proposal that was made to learn from.

@@ -25,7 +25,7 @@ type timing struct {
 type part struct {
 	*curve
 	device int  // in the plan, or transfer
-	moved  bool // it did not run in the batch before
+	moved  bool // it did not run in the batch before, or was timed with others
 	// expected is at the device's first speed, and zero if the curve is empty.
 	expected estimate
 }

@@ -64,7 +64,7 @@ func (p *Policy) transcribe(c *codec) {
 func (k *curve) transcribe(c *codec) {
 	whole(c, &k.from)
 	whole(c, &k.to)
-	c.numbers(&k.ranAt, &k.runs, &k.splits, &k.held, &k.noise.sum, &k.noise.weight)
+	c.numbers(&k.ranAt, &k.company, &k.runs, &k.splits, &k.held, &k.noise.sum, &k.noise.weight)
 	list(c, &k.bins, func(b *bin) {
 		whole(c, &b.octave)
 		c.numbers(&b.size, &b.seconds, &b.weight, &b.at)
