@@ -131,7 +131,7 @@ func (b bin) variance(now, noise float64) float64 {
 }
 
 // blur is the variance that comes of never having been timed alone.
-func (c *curve) blur() float64 { return splitVariance / (1 + c.splits/8) }
+func (c *curve) blur() float64 { return splitVariance / (1 + float64(c.splits/8)) }
 
 // add averages a sample into its bin, where the earlier ones count for at most so many.
 func (c *curve) add(size, seconds, now, noise, most float64) {
