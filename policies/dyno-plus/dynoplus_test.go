@@ -4,6 +4,7 @@ import (
 	"math"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 
@@ -206,6 +207,17 @@ func TestASwapChangesNoDecision(t *testing.T) {
 		_, want := play(t, w, 500)
 		if _, got := w.run(&relay{sdktest.New[Policy](t), t}, 1, 500); !reflect.DeepEqual(got, want) {
 			t.Error("the decisions differ")
+		}
+	}
+}
+
+func TestPlansThatComeAndGoDoNotFillTheMemory(t *testing.T) {
+	var m memory
+	for i := range keptSites {
+		r := sdktest.Chain(1, "Scan", "Sink")
+		r.Operators[0].Name = strconv.Itoa(i)
+		if v := m.viewOf(r.Plan); len(m.sites) > keptSites+3 || m.site(siteName{"", "sink1", "Sink"}) != v.operators[1] {
+			t.Fatalf("plan %d: %d sites, or one in use was dropped", i, len(m.sites))
 		}
 	}
 }

@@ -1,6 +1,7 @@
 package dynoplus
 
 import (
+	"maps"
 	"slices"
 
 	"github.com/phost-project/phost/sdk"
@@ -58,7 +59,7 @@ func (m *memory) viewOf(plan *sdk.Plan) *view {
 		return m.views[i]
 	}
 	if m.sites == nil || len(m.devices) > keptDevices {
-		*m = memory{sites: map[siteName]*site{}}
+		*m = memory{sites: make(map[siteName]*site, len(plan.Operators)+len(plan.Edges))}
 	}
 	v := &view{Plan: plan, inputs: make([][]int, len(plan.Operators))}
 	for _, d := range plan.Devices {
@@ -68,31 +69,37 @@ func (m *memory) viewOf(plan *sdk.Plan) *view {
 		}
 		v.devices, v.ids = append(v.devices, m.devices[id]), append(v.ids, int32(id))
 	}
-	used := map[siteName]*site{}
-	siteOf := func(input string, op sdk.Operator) *site {
-		name := siteName{input, op.Name, op.Kind}
-		used[name] = m.site(name)
-		return used[name]
-	}
 	for _, op := range plan.Operators {
-		v.operators = append(v.operators, siteOf("", op))
+		v.operators = append(v.operators, m.site(siteName{"", op.Name, op.Kind}))
 	}
 	for i, e := range plan.Edges {
-		v.edges = append(v.edges, siteOf(plan.Operators[e.From].Name, plan.Operators[e.To]))
+		to := plan.Operators[e.To]
+		v.edges = append(v.edges, m.site(siteName{plan.Operators[e.From].Name, to.Name, to.Kind}))
 		v.inputs[e.To] = append(v.inputs[e.To], i)
 	}
-	if len(m.sites) > keptSites+len(used) {
-		m.sites, m.views = used, nil
+	if len(m.sites) > keptSites+len(v.operators)+len(v.edges) {
+		m.keepOnly(v)
 	}
 	m.views = append(m.views[max(0, len(m.views)+1-keptViews):], v)
 	return v
 }
 
 func (m *memory) site(name siteName) *site {
-	if m.sites[name] == nil {
-		m.sites[name] = new(site)
+	s := m.sites[name]
+	if s == nil {
+		s = new(site)
+		m.sites[name] = s
 	}
-	return m.sites[name]
+	return s
+}
+
+func (m *memory) keepOnly(v *view) {
+	used := map[*site]bool{}
+	for _, s := range slices.Concat(v.operators, v.edges) {
+		used[s] = true
+	}
+	maps.DeleteFunc(m.sites, func(_ siteName, s *site) bool { return !used[s] })
+	m.views = nil
 }
 
 func (m *memory) fit(c *curve, size float64) fit {
