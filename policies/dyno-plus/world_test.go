@@ -85,7 +85,7 @@ func (w *world) addDevice(kind string, costs map[string]line, transfer line, var
 			l = costs[""]
 		}
 		lines = append(lines, line{l.micros * vary(), l.nanosPerRow * vary()})
-		w.Operators[i].Allowed = append(op.Allowed, kind == sdk.CPU || op.Kind != "Scan" && op.Kind != "Sink")
+		w.Operators[i].Allowed = append(w.Operators[i].Allowed, kind == sdk.CPU || op.Kind != "Scan" && op.Kind != "Sink")
 	}
 	w.Devices = append(w.Devices, sdk.Device{Name: fmt.Sprint(kind, len(w.Devices)), Kind: kind})
 	w.operators, w.transfers = append(w.operators, lines), append(w.transfers, transfer)
