@@ -22,7 +22,7 @@ GEN_GO   := $(TOOLS)/protoc-gen-go@v1.36.12/protoc-gen-go
 GEN_GRPC := $(TOOLS)/protoc-gen-go-grpc@v1.6.2/protoc-gen-go-grpc
 GEN_LITE := $(TOOLS)/protoc-gen-go-lite@v0.17.0/protoc-gen-go-lite
 
-.PHONY: all run install uninstall dist test test-all test-engines $(ENGINES:%=example-%) test-gpu race soak portable bench fuzz lint generate check-generated clean FORCE
+.PHONY: all run install uninstall dist test test-all test-engines $(ENGINES:%=example-%) test-gpu race soak portable bench bench-all fuzz lint generate check-generated clean FORCE
 
 all: bin/phost $(WASM)
 
@@ -98,8 +98,16 @@ portable:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./...
 
-bench:
-	go test -tags '$(TAGS)' -p 1 -run '^$$' -bench . -benchmem ./...
+BESIDE := -trimpath -p 1 -run '^$$' -bench Beside -benchtime 1x -timeout 30m
+
+# Times phost beside other libraries, and prints the ratios. It needs python3 with venv.
+bench: all
+	go test $(BESIDE) -tags toolchains ./models ./models/peers ./host/internal/place ./plugins > bin/bench.txt || { cat bin/bench.txt; exit 1; }
+	$(MAKE) -C plugins/peers bench >> bin/bench.txt || { cat bin/bench.txt; exit 1; }
+	@awk -f internal/beside/table.awk bin/bench.txt
+
+bench-all:
+	go test -trimpath -tags '$(TAGS)' -p 1 -run '^$$' -bench . -benchmem -timeout 0 ./...
 
 FUZZTIME ?= 20s
 fuzz:
@@ -114,6 +122,7 @@ lint: $(LINT) $(BUF)
 	$(BUF) lint
 	$(BUF) format --diff --exit-code
 	go mod tidy -diff
+	$(MAKE) -C plugins/peers lint LINT=$(abspath $(LINT))
 	set -e; for part in $(SDKS) models/peers examples/harness $(ENGINES:%=examples/%); do $(MAKE) -C $$part lint; done
 
 # $(call protoc,PLUGIN,OPTIONS) generates Go beside the .proto files.
