@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"math"
 	"math/rand/v2"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -100,6 +101,23 @@ func TestTheSearchWaitsForInitialTrainingAndIsShortAndSafe(t *testing.T) {
 	}
 }
 
+func TestSlowMemoryIsNotTriedOnWorkThatWaitsForIt(t *testing.T) {
+	for utilisation, want := range map[float64]bool{1: false, 0.1: true} {
+		b := newBench(t, 1)
+		for i := range 100 {
+			b.request.Settings[i].MemoryMHz = 4000
+			b.request.Settings = append(b.request.Settings, sdk.Setting{CoreMHz: 2000 - 10*i, MemoryMHz: 1000})
+		}
+		b.request.Utilisation, b.request.Jobs[0].MaxLatencySeconds = utilisation, 1050
+		b.slowdown = func(_ string, s sdk.Setting) float64 {
+			return max(4000/float64(cmp.Or(s.MemoryMHz, 4000)), 1575/mhz(s))
+		}
+		if b.expect("settled", b.settle(), 1500); b.worst > 2 != want {
+			t.Errorf("at a utilisation of %v, the worst probe was %.2f times slower", utilisation, b.worst)
+		}
+	}
+}
+
 func TestLuckDoesNotBreakTheLimit(t *testing.T) {
 	kept := 0
 	for seed := range uint64(50) {
@@ -127,6 +145,29 @@ func TestAnOddSettingIsFoundIfNoOtherIsFeasible(t *testing.T) {
 		}
 		if got := b.settle(); got != odd {
 			t.Errorf("got %d MHz, want %d", got, odd)
+		}
+	}
+}
+
+func TestOnAnyTableItMeetsTheLimitsIfAnySettingDoes(t *testing.T) {
+	for seed := range uint64(300) {
+		b, table := newBench(t, seed), map[sdk.Setting][2]float64{{}: {1, 100}}
+		b.policy.LongShots, b.request.Settings = 1, nil
+		for i := range 24 {
+			if s := (sdk.Setting{CoreMHz: 2000 - 400*(i/2%4), MemoryMHz: 5000 - 2000*(i/8), PowerLimitW: float64(200 - 50*(i%2))}); i == 5 || b.random.IntN(2) == 0 {
+				b.request.Settings, table[s] = append(b.request.Settings, s), [2]float64{1 + b.random.Float64(), 100 + 100*b.random.Float64()}
+			}
+		}
+		b.slowdown = func(_ string, s sdk.Setting) float64 { return table[s][0] }
+		b.watts = func(s sdk.Setting) float64 { return table[s][1] }
+		seconds, watts := []float64{0, 1100, 1400}[seed%3], []float64{0, 110, 140}[seed/3%3]
+		b.request.Jobs[0].MaxLatencySeconds, b.request.MaxPowerW = seconds, watts
+		meets := func(s sdk.Setting) bool {
+			return (seconds == 0 || 1000*table[s][0] <= seconds) && (watts == 0 || table[s][1] <= watts)
+		}
+		b.settle()
+		if want := slices.ContainsFunc(b.request.Settings, meets); meets(b.last.Setting) != want || strings.HasPrefix(b.last.Reason, "infeasible") == want {
+			t.Errorf("seed %d: got %+v, where feasible is %v", seed, b.last, want)
 		}
 	}
 }

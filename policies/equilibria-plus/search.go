@@ -11,8 +11,9 @@ type search struct {
 	*outlook
 	ladders         []ladder
 	gain, overshoot float64
-	current         int // the last proposal
-	best            int // of those known
+	utilisation     float64 // NaN if unknown
+	current         int     // the last proposal
+	best            int     // of those known
 }
 
 // least returns the setting of the lowest rank, among those admitted. Ties go to the higher.
@@ -76,12 +77,13 @@ func (s *search) probe() int {
 // ways gives, for each promising setting, the one to try on the way there: itself if that
 // is safe, and else the lowest that is. A ladder is entered at its top, after its parent.
 func (s *search) ways() []int {
-	ways, entries := make([]int, len(s.prospects)), make([]int, len(s.ladders))
+	ways, entries, shut := make([]int, len(s.prospects)), make([]int, len(s.ladders)), make([]bool, len(s.ladders))
 	for i, l := range s.ladders {
 		if entries[i] = none; !s.prospects[l.rungs[0].setting].tried {
 			if entries[i] = l.rungs[0].setting; l.parent >= 0 && entries[l.parent] != none {
 				entries[i] = entries[l.parent]
 			}
+			shut[i] = l.parent >= 0 && shut[l.parent] || !s.mayEnter(l, ways)
 		}
 		way, afterTried := none, false
 		for _, r := range l.rungs {
@@ -91,7 +93,7 @@ func (s *search) ways() []int {
 				way = r.setting
 			}
 			switch afterTried = p.tried; {
-			case !s.promising(r.setting):
+			case shut[i] && !p.tried || !s.promising(r.setting):
 				ways[r.setting] = none
 			case entries[i] != none && !p.tried:
 				ways[r.setting] = entries[i]
