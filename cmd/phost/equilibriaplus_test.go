@@ -164,7 +164,6 @@ func TestPlusPicksFromATenthOfHundreds(t *testing.T) {
 	expect("the RTX 3090's 523", nvmltest.Captured(t, "telegraf/rtx-3090-v12.xml").CoreMHz)
 }
 
-// LIVE
 func TestPlusFollowsTheLoadAlikeOnBothRuntimes(t *testing.T) {
 	long(t)
 	trace := filepath.Join(t.TempDir(), "rates.csv")

@@ -68,7 +68,7 @@ func (b *book) add(setting int, load, value float64, now time.Duration) {
 			b.stall = min(value/c.Mean, worstStall) - 1
 			return
 		case shift:
-			b.cells, b.stall = b.cells[:0], 0
+			b.forget()
 			c = b.cell(setting, load)
 		case usual:
 			// An outlier that did not last belongs in the mean, which is what a limit is on.
@@ -84,6 +84,8 @@ func (b *book) add(setting int, load, value float64, now time.Duration) {
 	c.Load, c.Mean = c.Load+(load-c.Load)/c.N, c.Mean+(value-c.Mean)/c.N
 	c.LastLog, c.LastLoad, c.At = log, load, now
 }
+
+func (b *book) forget() { b.cells, b.watch, b.stall = b.cells[:0], watch{}, 0 }
 
 func (b *book) cell(setting int, load float64) *cell {
 	key := cell{Setting: int32(setting), Band: int32(math.Round(load / bandWidth))}

@@ -39,7 +39,9 @@ type job struct {
 	latency     book
 	load        level
 	lastSeconds float64
-	quiet       int // requests since its last batch
+	// leastMiss is the logarithm of the best latency measured over the limit, as of the last outlook.
+	leastMiss float64
+	quiet     int // requests since its last batch
 }
 
 func newJob(name string) *job {
@@ -102,6 +104,13 @@ func (c *card) callRoll(jobs []sdk.CardJob) (ran bool) {
 
 func (j *job) ran() bool { return j.Batches > 0 && measured(j.LatencySeconds) }
 
+// recovered reports whether a setting that is new meets a limit that all others missed by far.
+// Most likely, whatever slowed those has passed.
+func (j *job) recovered(setting int) bool {
+	return j.leastMiss > outlierAt(j.latency.noise.deviation()) && j.LatencySeconds <= j.MaxLatencySeconds &&
+		!slices.ContainsFunc(j.latency.cells, func(c cell) bool { return int(c.Setting) == setting })
+}
+
 // batchLoad takes a size that is unknown for the usual one.
 func (j *job) batchLoad() float64 {
 	if !measured(j.Rows + 1) {
@@ -138,6 +147,9 @@ func (c *card) record(r *sdk.ClockRequest, overshoot float64) {
 	for _, j := range c.jobs {
 		if !j.ran() {
 			continue
+		}
+		if steady && j.recovered(setting) {
+			j.latency.forget()
 		}
 		alarming := max(j.lastSeconds, j.MaxLatencySeconds) * (1 + overshoot + float64(reach*j.latency.noise.deviation()))
 		if steady || j.MaxLatencySeconds > 0 && j.lastSeconds > 0 && j.LatencySeconds > alarming {

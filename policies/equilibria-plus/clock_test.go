@@ -203,6 +203,17 @@ func TestItFollowsALastingChange(t *testing.T) {
 	b.expect("a minute later", b.run(60), 1680)
 }
 
+func TestASlowdownThatEndsDuringAProbeIsForgotten(t *testing.T) {
+	b := newBench(t, 1)
+	usual := b.slowdown
+	b.slowdown = func(string, sdk.Setting) float64 { return 5 }
+	for b.run(300); !b.last.Exploring; {
+		b.run(1)
+	}
+	b.slowdown = usual
+	b.expect("a minute later", b.run(60), 1600)
+}
+
 func TestItFollowsAWave(t *testing.T) {
 	b := newBench(t, 1)
 	b.noise = 0.05

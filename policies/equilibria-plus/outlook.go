@@ -79,9 +79,12 @@ func (c *card) outlook(r *sdk.ClockRequest, batches int) *outlook {
 // include adds a job's latencies. An idle one keeps its limit, by forecast where need be.
 func (o *outlook) include(j *job, estimates []estimate) {
 	limit := lnLimit(j.MaxLatencySeconds)
+	j.leastMiss = math.Inf(1)
 	for i, e := range estimates {
 		p := &o.prospects[i]
-		e.span = e.less(limit)
+		if e.span = e.less(limit); e.samples > 0 {
+			j.leastMiss = min(j.leastMiss, e.mid)
+		}
 		ruledOut := p.known && p.latency.low > rounding && o.latencyLimited
 		p.latency = larger(p.latency, e.span)
 		switch {
