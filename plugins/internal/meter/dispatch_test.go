@@ -2,6 +2,7 @@ package meter_test
 
 import (
 	"errors"
+	"slices"
 	"strings"
 	"testing"
 
@@ -9,14 +10,14 @@ import (
 	w "github.com/phost-project/phost/plugins/internal/wasmtest"
 )
 
-// dispatch opens a loop and some blocks, and goes to the label that a local picks from a table.
-func dispatch(local, arms int, table ...int) string {
+// dispatch opens a loop and some blocks, and goes to the label that local 0 picks from a table.
+func dispatch(arms int, table ...int) string {
 	var labels []string
 	for _, label := range table {
 		labels = append(labels, w.Uint(label))
 	}
 	last := len(labels) - 1
-	return w.Loop + strings.Repeat(w.Block, arms) + w.LocalGet.At(local) + "\x0e" + w.Vector(labels[:last]...) + labels[last]
+	return w.Loop + strings.Repeat(w.Block, arms) + w.LocalGet.At(0) + "\x0e" + w.Vector(labels[:last]...) + labels[last]
 }
 
 func goTo(local int, pc int32, depth int) string {
@@ -29,11 +30,11 @@ func (g *generator) gotos(counter int, statements func() string) string {
 	for i := range table {
 		table[i] = g.IntN(arms)
 	}
-	code := w.Const(1+g.Int32N(3)) + w.LocalSet.At(counter) + g.below(7) + w.LocalSet.At(0) + dispatch(0, arms, table...)
+	code := w.Const(1+g.Int32N(3)) + w.LocalSet.At(counter) + g.below(7) + w.LocalSet.At(0) + dispatch(arms, table...)
 	outer := g.labels
 	defer func() { g.labels = outer }()
 	for open := arms - 1; open >= 0; open-- {
-		g.labels = append(outer[:len(outer):len(outer)], make([]bool, 1+open)...)
+		g.labels = slices.Concat(outer, make([]bool, 1+open))
 		count := w.LocalGet.At(counter) + w.Const(1) + w.Sub + w.LocalSet.At(counter)
 		jump := goTo(g.IntN(5)/4, g.Int32N(8)-1, open+2) // at times it sets another local
 		code += w.End + w.GlobalGet.At(0) + w.Const(3) + w.Mul + w.Const(int32(open)) + w.Add + w.GlobalSet.At(0)
@@ -53,7 +54,7 @@ func loadWithLocal(t *testing.T, code string) *machine {
 }
 
 func TestADispatchPaysOnlyToGoBack(t *testing.T) {
-	three, nops := dispatch(0, 3, 0, 1, 2)+w.End, strings.Repeat("\x01", 200)
+	three, nops := dispatch(3, 0, 1, 2)+w.End, strings.Repeat("\x01", 200)
 	for name, c := range map[string]struct {
 		code string
 		want uint64
@@ -75,16 +76,16 @@ func TestADispatchPaysOnlyToGoBack(t *testing.T) {
 }
 
 func TestEveryWayRoundADispatchPays(t *testing.T) {
-	one := dispatch(0, 1, 0) + w.End
+	one := dispatch(1, 0) + w.End
 	for name, code := range map[string]string{
-		"its own table":           dispatch(0, 1, 1) + w.End,
-		"no blocks":               dispatch(0, 0, 0),
+		"its own table":           dispatch(1, 1) + w.End,
+		"no blocks":               dispatch(0, 0),
 		"br":                      one + w.Br.At(0),
 		"br_if":                   one + w.Const(1) + w.BrIf.At(0),
 		"another table":           one + w.Const(0) + "\x0e\x02\x00\x01\x00",
 		"a goto":                  one + goTo(0, 0, 0),
 		"a goto from a new block": one + w.Block + goTo(0, 0, 1) + w.End,
-		"a goto to the loop":      dispatch(0, 1, 0, 1) + w.End + goTo(0, 1, 0),
+		"a goto to the loop":      dispatch(1, 0, 1) + w.End + goTo(0, 1, 0),
 	} {
 		if _, err := loadWithLocal(t, code+w.End).call("main", 1000); !errors.Is(err, meter.ErrOverrun) {
 			t.Errorf("%s: got %v, want an overrun", name, err)
