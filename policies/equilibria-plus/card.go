@@ -104,10 +104,10 @@ func (c *card) callRoll(jobs []sdk.CardJob) (ran bool) {
 
 func (j *job) ran() bool { return j.Batches > 0 && measured(j.LatencySeconds) }
 
-// recovered reports whether a setting that is new meets a limit that all others missed by far.
+// recovered reports whether a setting that is new comes far nearer to a limit than all the others did.
 // Most likely, whatever slowed those has passed.
 func (j *job) recovered(setting int) bool {
-	return j.leastMiss > outlierAt(j.latency.noise.deviation()) && j.LatencySeconds <= j.MaxLatencySeconds &&
+	return limited(j) && j.leastMiss-max(0, ln(j.LatencySeconds/j.MaxLatencySeconds)) > outlierAt(j.latency.noise.deviation()) &&
 		!slices.ContainsFunc(j.latency.cells, func(c cell) bool { return int(c.Setting) == setting })
 }
 

@@ -81,6 +81,15 @@ func (b *bench) settle() int {
 	return 0
 }
 
+func (b *bench) untilExploring() {
+	b.t.Helper()
+	for i := 0; !b.last.Exploring; i++ {
+		if b.run(1); i > 100 {
+			b.t.Fatalf("it does not explore, having tried %d settings: %+v", len(b.tried), b.last)
+		}
+	}
+}
+
 // expect allows for the gain that is not worth a probe.
 func (b *bench) expect(when string, got, want int) {
 	b.t.Helper()
@@ -207,9 +216,8 @@ func TestASlowdownThatEndsDuringAProbeIsForgotten(t *testing.T) {
 	b := newBench(t, 1)
 	usual := b.slowdown
 	b.slowdown = func(string, sdk.Setting) float64 { return 5 }
-	for b.run(300); !b.last.Exploring; {
-		b.run(1)
-	}
+	b.run(100)
+	b.untilExploring()
 	b.slowdown = usual
 	b.expect("a minute later", b.run(60), 1600)
 }
@@ -259,9 +267,7 @@ func TestASettingThatCannotBeHadIsPassedOver(t *testing.T) {
 // The host tells a policy of no batches for as long as it asks to explore and may not.
 func TestAPolicyThatIsHeldBackGivesWay(t *testing.T) {
 	b := newBench(t, 1)
-	for !b.last.Exploring {
-		b.run(1)
-	}
+	b.untilExploring()
 	b.request.Jobs[0].Batches, b.request.Setting, b.request.ChosenBy = 0, b.request.Settings[0], "host"
 	if got := b.run(1); got != 2000 || b.last.Exploring {
 		t.Errorf("got %+v", b.last)
