@@ -135,6 +135,9 @@ func (d *decision) measured() bool {
 }
 
 func (d *decision) solve(p *problem, start []int32, effort int) ([]int, score) {
+	if n := len(start); n < 25 {
+		effort = min(effort, 85*n*n*n) // so few tasks have few assignments to try
+	}
 	at, score := d.Policy.solve(p, start, effort, d.r.Rand().Uint64())
 	nodes := make([]int, len(at))
 	for task, node := range at {
