@@ -28,7 +28,7 @@ type Policy struct {
 	Temperature    float64 `default:"0.4" help:"typical first temperature of a level, in units of what moving a task changes the objective by"`
 	MinTemperature float64 `default:"0.01" help:"last temperature of a level"`
 	Effort         int     `default:"600000" help:"work of a search while tasks run, in links looked at"`
-	FirstEffort    int     `default:"100000000" help:"most work of a search when the tasks are measured, and none has run yet"`
+	FirstEffort    int     `default:"70000000" help:"most work of a search when the tasks are measured, and none has run yet"`
 
 	Margin float64       `default:"0.05" help:"smallest change, in a node's load or in the objective, that is not noise"`
 	Settle time.Duration `default:"1m" help:"how long to distrust measurements after tasks have moved"`
