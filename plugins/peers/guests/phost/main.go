@@ -5,6 +5,8 @@ import "github.com/phost-project/phost/sdk"
 
 type keeper struct{ kept []byte }
 
+var _ sdk.Saver = (*keeper)(nil)
+
 func (k *keeper) Load(state []byte) error {
 	k.kept = state
 	return nil
