@@ -33,3 +33,23 @@ var expSeries = [...]float64{
 	1.0 / 6227020800, 1.0 / 479001600, 1.0 / 39916800, 1.0 / 3628800, 1.0 / 362880, 1.0 / 40320,
 	1.0 / 5040, 1.0 / 720, 1.0 / 120, 1.0 / 24, 1.0 / 6, 1.0 / 2, 1, 1,
 }
+
+// Log returns the natural logarithm of x, with the same bits on every runtime and processor,
+// which [math.Log] does not give. Its relative error is under 1e-15.
+func Log(x float64) float64 {
+	if !(x > 0 && x <= math.MaxFloat64) {
+		return math.Log(x) // an infinity or NaN
+	}
+	fraction, exponent := math.Frexp(x)
+	if fraction < math.Sqrt2/2 {
+		fraction, exponent = 2*fraction, exponent-1
+	}
+	z, sum := (fraction-1)/(fraction+1), 0.0
+	for _, c := range &logSeries {
+		sum = float64(sum*z*z) + c
+	}
+	return float64(sum*z) + float64(float64(exponent)*math.Ln2)
+}
+
+// logSeries is that of 2 atanh z, in odd powers from the highest.
+var logSeries = [...]float64{2.0 / 19, 2.0 / 17, 2.0 / 15, 2.0 / 13, 2.0 / 11, 2.0 / 9, 2.0 / 7, 2.0 / 5, 2.0 / 3, 2}

@@ -151,16 +151,5 @@ func (c *curve) add(size, seconds, now, noise, most float64) {
 // errorOf is the logarithm of a sample's ratio to the mean. noise is taken to be
 // lognormal, so that is below zero on average, which is put right here.
 func (e estimate) errorOf(seconds float64) float64 {
-	return log(max(seconds, leastSeconds)/e.seconds) + float64(e.noise/2)
-}
-
-// log is the natural logarithm to six places, with the same bits on every runtime.
-func log(x float64) float64 {
-	fraction, exponent := math.Frexp(x)
-	t := (fraction - math.Sqrt2/2) / (fraction + math.Sqrt2/2)
-	sum := 0.0
-	for _, c := range [...]float64{2.0 / 7, 2.0 / 5, 2.0 / 3, 2} {
-		sum = float64(sum*t*t) + c
-	}
-	return float64(sum*t) + float64((float64(exponent)-0.5)*math.Ln2)
+	return sdk.Log(max(seconds, leastSeconds)/e.seconds) + float64(e.noise/2)
 }

@@ -232,11 +232,3 @@ func TestAStateThatIsCutShortIsRefused(t *testing.T) {
 		}
 	}
 }
-
-func TestLogIsTheLogarithm(t *testing.T) {
-	for x := 1e-12; x < 1e12; x *= 1.37 {
-		if got := log(x); math.Abs(got-math.Log(x)) > 1e-6 {
-			t.Fatalf("log(%v) = %v", x, got)
-		}
-	}
-}

@@ -118,7 +118,7 @@ func (l *lesson) testSpeed(parts []part, seconds float64, seen []evidence) {
 	share, miss := own/all.seconds, all.errorOf(seconds)
 	if len(parts) > 1 {
 		// It would have had to take this much of its own time, for the total to be so.
-		miss = log(max(1+(sdk.Exp(miss)-1)/share, 0.05))
+		miss = sdk.Log(max(1+(sdk.Exp(miss)-1)/share, 0.05))
 	}
 	// A total that is too long is measured against what the device then took.
 	share = max(share, 1-(all.seconds-own)/seconds)

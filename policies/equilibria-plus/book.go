@@ -5,6 +5,8 @@ import (
 	"math"
 	"slices"
 	"time"
+
+	"github.com/phost-project/phost/sdk"
 )
 
 const (
@@ -61,9 +63,9 @@ func (c *cell) weight(now time.Duration) float64 {
 // add takes a sample. A load is the logarithm of rows. If the card or its work has changed
 // for good, the book starts again.
 func (b *book) add(setting int, load, value float64, now time.Duration) {
-	c, log, deviation := b.cell(setting, load), ln(value), b.noise.deviation()
+	c, log, deviation := b.cell(setting, load), sdk.Log(value), b.noise.deviation()
 	if c.weight(now) > leastSamples-1 {
-		switch b.watch.judge(log-ln(c.Mean)-float64(b.byLoad*(load-c.Load)), deviation) {
+		switch b.watch.judge(log-sdk.Log(c.Mean)-float64(b.byLoad*(load-c.Load)), deviation) {
 		case outlier:
 			b.stall = min(value/c.Mean, worstStall) - 1
 			return
@@ -124,7 +126,7 @@ func (b *book) estimates(c *card, load float64, batches int, now time.Duration) 
 		for _, c := range cells {
 			doubt := float64(b.loadDoubt * max(0, math.Abs(load-c.Load)-bandWidth))
 			w := 1 / (deviation*deviation/c.weight(now) + float64(doubt*doubt) + 1e-30)
-			log := ln(c.Mean) + float64(slope*(load-c.Load))
+			log := sdk.Log(c.Mean) + float64(slope*(load-c.Load))
 			precision, samples = precision+w, samples+c.N
 			sum += float64((log - sum) * (w / precision))
 		}
@@ -158,7 +160,7 @@ func (b *book) slopeAt(load float64) float64 {
 		if p, q := &b.cells[i-1], &b.cells[i]; p.Setting == q.Setting {
 			x, far := q.Load-p.Load, (max(math.Abs(p.Load-load), math.Abs(q.Load-load)))/(3*bandWidth)
 			w := min(p.N, q.N, 20) / (1 + float64(far*far*far*far))
-			xx, xy = xx+float64(w*x*x), xy+float64(w*x*ln(q.Mean/p.Mean))
+			xx, xy = xx+float64(w*x*x), xy+float64(w*x*sdk.Log(q.Mean/p.Mean))
 		}
 	}
 	return min(max(xy/xx, 0), 2)

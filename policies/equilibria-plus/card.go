@@ -107,7 +107,7 @@ func (j *job) ran() bool { return j.Batches > 0 && measured(j.LatencySeconds) }
 // recovered reports whether a setting that is new comes far nearer to a limit than all the others did.
 // Most likely, whatever slowed those has passed.
 func (j *job) recovered(setting int) bool {
-	return limited(j) && j.leastMiss-max(0, ln(j.LatencySeconds/j.MaxLatencySeconds)) > outlierAt(j.latency.noise.deviation()) &&
+	return limited(j) && j.leastMiss-max(0, sdk.Log(j.LatencySeconds/j.MaxLatencySeconds)) > outlierAt(j.latency.noise.deviation()) &&
 		!slices.ContainsFunc(j.latency.cells, func(c cell) bool { return int(c.Setting) == setting })
 }
 
@@ -116,7 +116,7 @@ func (j *job) batchLoad() float64 {
 	if !measured(j.Rows + 1) {
 		return j.load.Held
 	}
-	return ln(j.Rows + 1)
+	return sdk.Log(j.Rows + 1)
 }
 
 func measured(x float64) bool { return x > 0 && !math.IsInf(x, 0) }
@@ -129,7 +129,7 @@ func (c *card) load() float64 {
 			rows += sdk.Exp(j.load.Held)
 		}
 	}
-	return ln(rows)
+	return sdk.Log(rows)
 }
 
 // record books a request's batches under the setting that was in force, whoever chose it.

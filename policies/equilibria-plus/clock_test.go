@@ -316,12 +316,3 @@ func TestASwapKeepsWhatWasMeasured(t *testing.T) {
 		t.Errorf("got %+v, want %d MHz", b.last, want)
 	}
 }
-
-func TestLnIsTheLogarithm(t *testing.T) {
-	random := rand.New(rand.NewPCG(1, 0))
-	for range 1000 {
-		if x := math.Exp(10 * random.NormFloat64()); math.Abs(ln(x)-math.Log(x)) > 2e-14 {
-			t.Fatalf("ln(%v) is %v", x, ln(x))
-		}
-	}
-}

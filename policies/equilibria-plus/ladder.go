@@ -64,7 +64,7 @@ func laddersOf(settings []sdk.Setting, leftOut func(setting int) bool) (ladders 
 		if at < 0 {
 			at, ladders = len(ladders), append(ladders, ladder{memoryMHz: memoryMHz, limitW: limitW})
 		}
-		ladders[at].rungs = append(ladders[at].rungs, rung{i, ln(ratio)})
+		ladders[at].rungs = append(ladders[at].rungs, rung{i, sdk.Log(ratio)})
 	}
 	slices.SortFunc(ladders, func(a, b ladder) int {
 		return cmp.Or(cmp.Compare(b.memoryMHz, a.memoryMHz), cmp.Compare(b.limitW, a.limitW))
@@ -80,7 +80,7 @@ func (l *ladder) findParent(above []ladder) {
 	l.parent = -1
 	for i, p := range slices.Backward(above) {
 		if p.limitW >= l.limitW {
-			l.parent, l.gap = i, ln(p.memoryMHz/l.memoryMHz*p.limitW/l.limitW)
+			l.parent, l.gap = i, sdk.Log(p.memoryMHz/l.memoryMHz*p.limitW/l.limitW)
 			return
 		}
 	}

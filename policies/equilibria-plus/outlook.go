@@ -53,8 +53,8 @@ func (o *outlook) expected(setting int) rank {
 
 func limited(j *job) bool { return j.MaxLatencySeconds > 0 }
 
-// lnLimit is zero for no limit, which leaves a span as it is.
-func lnLimit(limit float64) float64 { return ln(cmp.Or(limit, 1)) }
+// logLimit is zero for no limit, which leaves a span as it is.
+func logLimit(limit float64) float64 { return sdk.Log(cmp.Or(limit, 1)) }
 
 // outlook gathers the books. It is nil if no job that matters has run.
 func (c *card) outlook(r *sdk.ClockRequest, batches int) *outlook {
@@ -63,7 +63,7 @@ func (c *card) outlook(r *sdk.ClockRequest, batches int) *outlook {
 		return nil
 	}
 	o := &outlook{make([]prospect, len(c.settings)), slices.ContainsFunc(jobs, limited), r.MaxPowerW > 0}
-	limit := lnLimit(r.MaxPowerW)
+	limit := logLimit(r.MaxPowerW)
 	for i, e := range c.power.estimates(c, c.load(), batches, r.Time) {
 		e.span = e.less(limit)
 		o.prospects[i] = prospect{exactly(math.Inf(-1)), e.span, e.samples > 0, e.samples >= leastSamples && (!o.powerLimited || e.decided(true))}
@@ -78,7 +78,7 @@ func (c *card) outlook(r *sdk.ClockRequest, batches int) *outlook {
 
 // include adds a job's latencies. An idle one keeps its limit, by forecast where need be.
 func (o *outlook) include(j *job, estimates []estimate) {
-	limit := lnLimit(j.MaxLatencySeconds)
+	limit := logLimit(j.MaxLatencySeconds)
 	j.leastMiss = math.Inf(1)
 	for i, e := range estimates {
 		p := &o.prospects[i]
@@ -113,7 +113,7 @@ func (c *card) savedOutlook(r *sdk.ClockRequest) *outlook {
 	o := &outlook{make([]prospect, len(c.settings)), lowest > 0, r.MaxPowerW > 0}
 	for i, watts := range c.given.SavedPowerW {
 		if watts > 0 {
-			o.prospects[i] = prospect{exactly(ln(c.given.SavedLatencySeconds[i] / cmp.Or(lowest, 1))), exactly(ln(watts / cmp.Or(r.MaxPowerW, 1))), true, true}
+			o.prospects[i] = prospect{exactly(sdk.Log(c.given.SavedLatencySeconds[i] / cmp.Or(lowest, 1))), exactly(sdk.Log(watts / cmp.Or(r.MaxPowerW, 1))), true, true}
 		}
 	}
 	return o

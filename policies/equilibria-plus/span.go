@@ -1,7 +1,5 @@
 package equilibriaplus
 
-import "math"
-
 // A span is the logarithm of a latency or a power: the least, the likeliest and the most
 // that it could be.
 type span struct{ low, mid, high float64 }
@@ -22,16 +20,3 @@ func (s span) less(x float64) span { return span{s.low - x, s.mid - x, s.high - 
 func (s span) clamp(x float64) float64 { return min(max(x, s.low), s.high) }
 
 func larger(a, b span) span { return span{max(a.low, b.low), max(a.mid, b.mid), max(a.high, b.high)} }
-
-// ln is the logarithm of a positive number, with the same bits on every runtime.
-func ln(x float64) float64 {
-	fraction, exponent := math.Frexp(x)
-	if fraction < math.Sqrt2/2 {
-		fraction, exponent = 2*fraction, exponent-1
-	}
-	z, sum := (fraction-1)/(fraction+1), 0.0
-	for k := 19.0; k > 0; k -= 2 {
-		sum = float64(sum*z*z) + 2/k
-	}
-	return float64(sum*z) + float64(float64(exponent)*math.Ln2)
-}
