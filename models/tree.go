@@ -43,35 +43,69 @@ func (t *tree) addTo(sums, values []float64, columns binning) {
 	}
 }
 
+// A walker is a row on its way down a tree.
+type walker struct {
+	node  uint32
+	start uint32 // of its row in the values
+	row   uint8
+}
+
 // descend finds the leaves of up to blockRows rows. All go down a level at a
 // time: their steps are independent and, on numbers, free of branches, so the
 // processor overlaps them.
 func (t *tree) descend(leaves []uint32, values []float64, columns binning) {
-	type walker struct{ node, start uint32 } // start is that of its row in values
 	var buffer [blockRows]walker
-	walkers, nodes := buffer[:len(leaves)], t.nodes
+	walkers := buffer[:len(leaves)]
 	for r := range walkers {
-		walkers[r].start = uint32(r * len(columns))
+		walkers[r] = walker{start: uint32(r * len(columns)), row: uint8(r)}
 	}
 	for len(walkers) > 0 {
 		for range 4 { // between looks at who has arrived
-			for i := range walkers {
-				w := &walkers[i]
-				n := &nodes[w.node]
-				v := values[w.start+uint32(n.column)]
-				right := oneIf(int(n.rule)&(oneIf(v > n.value)|oneIf(v != v)<<1) != 0)
-				if n.rule == byCategory {
-					right = t.set(n).bit(columns[n.column].categoryBin(v))
-				}
-				w.node = n.left + uint32(right)
+			if len(t.sets) == 0 {
+				stepByNumbers(walkers, t.nodes, values)
+			} else {
+				t.step(walkers, values, columns)
 			}
 		}
 		going := 0
 		for _, w := range walkers {
-			leaves[w.start/uint32(len(columns))] = w.node
+			leaves[w.row] = w.node
 			walkers[going] = w
-			going += oneIf(nodes[w.node].rule != isLeaf)
+			going += oneIf(t.nodes[w.node].rule != isLeaf)
 		}
 		walkers = walkers[:going]
 	}
+}
+
+// step moves each walker down a level.
+func (t *tree) step(walkers []walker, values []float64, columns binning) {
+	for i := range walkers {
+		w := &walkers[i]
+		n := &t.nodes[w.node]
+		v := values[w.start+uint32(n.column)]
+		if n.rule == byCategory {
+			w.node = n.left + uint32(t.set(n).bit(columns[n.column].categoryBin(v)))
+		} else {
+			w.node = n.child(v)
+		}
+	}
+}
+
+// stepByNumbers is step for a tree with no categories. Apart, its loop fits the registers.
+//
+//go:noinline
+func stepByNumbers(walkers []walker, nodes []node, values []float64) {
+	for i := range walkers {
+		w := &walkers[i]
+		n := &nodes[w.node]
+		w.node = n.child(values[w.start+uint32(n.column)])
+	}
+}
+
+// child returns where a node that does not split by category sends a value.
+func (n *node) child(v float64) uint32 {
+	if v != v {
+		return n.left + uint32(oneIf(n.rule&missingGoesRight != 0))
+	}
+	return n.left + uint32(oneIf(v > n.value))&uint32(n.rule&aboveGoesRight)
 }
