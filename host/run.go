@@ -13,6 +13,7 @@ import (
 	"github.com/phost-project/phost/host/internal/lineup"
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/host/internal/rollout"
+	"github.com/phost-project/phost/host/internal/supervise"
 	"github.com/phost-project/phost/internal/badinput"
 )
 
@@ -35,7 +36,14 @@ type testBench interface {
 // Run runs policies on a built-in workload. If ctx ends first, it keeps the output
 // so far and returns a summary marked Interrupted. If only tidying up fails, such as
 // restoring a card, it returns the summary with the error.
-func Run(ctx context.Context, c RunConfig) (_ *Summary, err error) {
+func Run(ctx context.Context, c RunConfig) (*Summary, error) {
+	if c.Report != "" {
+		return runAndReport(ctx, c)
+	}
+	return run(ctx, c)
+}
+
+func run(ctx context.Context, c RunConfig) (_ *Summary, err error) {
 	start := time.Now()
 	h, limits, err := c.load()
 	if err != nil {
@@ -98,7 +106,13 @@ func (c *RunConfig) load() (*Host, timetables, error) {
 	if err != nil || chosen {
 		return h, limits, err
 	}
-	suited := h.clusterWorkload()
+	var named []*supervise.Policy
+	for _, m := range h.roster().Members {
+		if !h.isDefault(m) {
+			named = append(named, m.Policy())
+		}
+	}
+	suited := clusterWorkload(named)
 	if suited == "" || suited == c.Workload {
 		return h, limits, nil
 	}
@@ -115,17 +129,15 @@ func (h *Host) isDefault(m *lineup.Member) bool {
 
 // clusterWorkload returns the one that suits the policies that were named, or "" if there
 // is none or they have a hook of the placement bench.
-func (h *Host) clusterWorkload() (workload string) {
-	for _, m := range h.roster().Members {
-		if p := m.Policy(); !h.isDefault(m) {
-			if slices.ContainsFunc(placementHooks, p.Decides) {
-				return ""
-			}
-			if p.Decides(abi.Op_OP_SCALE) {
-				workload = defaultScaleWorkload
-			} else if p.Decides(abi.Op_OP_SCHEDULE) && workload == "" {
-				workload = defaultScheduleWorkload
-			}
+func clusterWorkload(named []*supervise.Policy) (workload string) {
+	for _, p := range named {
+		switch {
+		case slices.ContainsFunc(placementHooks, p.Decides):
+			return ""
+		case p.Decides(abi.Op_OP_SCALE):
+			workload = defaultScaleWorkload
+		case p.Decides(abi.Op_OP_SCHEDULE) && workload == "":
+			workload = defaultScheduleWorkload
 		}
 	}
 	return workload

@@ -76,8 +76,10 @@ func (*clusterBench) equip(*Host)             {}
 func (*clusterBench) conclude(*Summary, *job) {}
 func (*clusterBench) close(bool) error        { return nil }
 
-func (b *clusterBench) hooks() []abi.Op {
-	if b.options.Topology.Scheduled {
+func (b *clusterBench) hooks() []abi.Op { return clusterHooks(b.options.Topology) }
+
+func clusterHooks(t *cluster.Topology) []abi.Op {
+	if t.Scheduled {
 		return []abi.Op{abi.Op_OP_SCHEDULE}
 	}
 	return []abi.Op{abi.Op_OP_SCALE}

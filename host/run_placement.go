@@ -1,6 +1,7 @@
 package host
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,7 +34,7 @@ func openPlacement(c *RunConfig, h *Host) (_ testBench, err error) {
 	if b.hasClockPolicy {
 		usual = clocksDuration
 	}
-	if b.openedWorkload, err = openWorkload(c, usual); err != nil {
+	if b.openedWorkload, err = openWorkload(c, cmp.Or(c.usualDuration, usual)); err != nil {
 		return nil, err
 	}
 	if b.clocks, err = c.clockOptions(b.bench.Cards()); err != nil {

@@ -41,6 +41,8 @@ type RunConfig struct {
 	Prefetch bool
 	Realtime bool
 	Output   string
+	// Report names an HTML file of figures to write, and Command is what that says it came from.
+	Report, Command string
 
 	// MaxLatency and MaxPower are limits, which may change: "5ms,4ms@30m".
 	MaxLatency, MaxPower string
@@ -62,6 +64,8 @@ type RunConfig struct {
 
 	// described is the text of a workload that is not Linear Road.
 	described []byte
+	// usualDuration, if set, replaces the one that the policies imply on the placement bench.
+	usualDuration time.Duration
 }
 
 // settle fills in what the flags imply, and refuses those that conflict.
@@ -191,7 +195,13 @@ func (c *RunConfig) check() error {
 	if err := checkMap(c.Map, columns); err != nil {
 		return err
 	}
-	return outfile.CheckApart(c.Output, slices.Concat([]string{c.Input, c.Rate, c.Profile, c.GPU, c.SavedSweep}, c.Policies, c.Shadows)...)
+	return outfile.CheckApart(c.Output, c.inputs()...)
+}
+
+// inputs are the values that may name a file to read.
+func (c *RunConfig) inputs() []string {
+	named := []string{c.Workload, c.Cluster, c.Input, c.Rate, c.Profile, c.GPU, c.SavedSweep}
+	return slices.Concat(named, c.Policies, c.Shadows, slices.Sorted(maps.Values(c.Models)))
 }
 
 // checkMap refuses a --map of a column that nothing will ask for.

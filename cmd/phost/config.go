@@ -18,6 +18,9 @@ import (
 
 const readsFilesKey = "reads-files"
 
+// takesTableKey marks a repeatable flag of the form KEY=VALUE, where a key may come again.
+const takesTableKey = "takes-table"
+
 // holdsPathKey marks a flag whose value is always a path, which need not exist yet.
 const holdsPathKey = "holds-path"
 
@@ -108,12 +111,13 @@ func applyValue(flag *pflag.Flag, value any, dir string) error {
 	given, isPairs := flag.Value.(pairs)
 	_, isList := flag.Value.(pflag.SliceValue)
 	_, isTable := value.(map[string]any)
+	_, takesTable := flag.Annotations[takesTableKey]
 	texts := spell("", value)
 	switch {
 	case isPairs:
 		// The command line wins pair by pair.
 		defer maps.Copy(given, maps.Clone(given))
-	case isTable || len(texts) != 1 && !isList:
+	case isTable && !takesTable || len(texts) != 1 && !isList:
 		return fmt.Errorf("give one value")
 	case flag.Changed:
 		return nil

@@ -48,7 +48,7 @@ func execute() int {
 	root.AddCommand(runCommand(console), decideCommand(console), replayCommand(console), policyCommand(console), agentCommand(console), gpuCommand(console), versionCommand(console))
 
 	root.AddCommand(serveCommand(console), pluginCommand(console), statusCommand(console), limitCommand(console), modelCommand(console))
-	root.AddCommand(forecastCommand(console), capacityCommand(console))
+	root.AddCommand(compareCommand(console), forecastCommand(console), capacityCommand(console))
 
 	// Whatever cobra refuses before a command starts is a matter of usage.
 	started := false

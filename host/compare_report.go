@@ -1,0 +1,38 @@
+package host
+
+import (
+	"math"
+
+	"github.com/phost-project/phost/host/internal/report"
+)
+
+// document has the table, and the record of each contender's first seed.
+func (m *match) document(c *Compared) report.Document {
+	t := c.Table()
+	compared := &report.Comparison{Notes: append([]string{t.Caption}, t.Notes...)}
+	compared.Header, compared.Rows = t.Cells()
+	if c.Simulated {
+		compared.Label = "simulated"
+	} else if t.Basis != "measured" {
+		compared.Label = "emulated"
+	}
+	d := report.Document{Title: "Policies compared on " + c.Workload, Command: m.Command, Comparison: compared}
+	for i, row := range t.Rows {
+		compared.Contenders = append(compared.Contenders, row.Name)
+		if m.summaries[i][0] != nil {
+			d.Sources = append(d.Sources, report.Source{Label: row.Name, Paths: []string{m.recordOf(i)}})
+		}
+	}
+	for _, metric := range t.Metrics {
+		bars := report.Metric{Title: metric.Title, Unit: metric.Unit}
+		for _, row := range t.Rows {
+			e := report.Estimate{Mean: math.NaN(), Low: math.NaN(), High: math.NaN()}
+			if f := row.Figures[metric.Key]; f != nil {
+				e = report.Estimate{Mean: metric.Scale * f.Mean, Low: metric.Scale * orNaN(f.Low), High: metric.Scale * orNaN(f.High)}
+			}
+			bars.Values = append(bars.Values, e)
+		}
+		compared.Metrics = append(compared.Metrics, bars)
+	}
+	return d
+}
