@@ -61,7 +61,7 @@ func TestConformUnknownOperations(t *testing.T) {
 
 func TestConformSaveAndLoad(t *testing.T) {
 	// The field's key and length make this a message of exactly the limit.
-	sizes := []int{0, 1, 5 << 20, MaxMessageBytes - 5}
+	sizes := []int{0, 1, 5 << 20, maxMessageBytes - 5}
 	if testing.Short() {
 		sizes = sizes[:3]
 	}

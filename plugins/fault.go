@@ -15,11 +15,11 @@ func ranPast(deadline time.Duration) string {
 }
 
 func requestTooLarge(size int) *Fault {
-	return malformedf("could not be sent a request of %s: the limit is %s", formatBytes(int64(size)), formatBytes(MaxMessageBytes))
+	return malformedf("could not be sent a request of %s: the limit is %s", formatBytes(int64(size)), formatBytes(maxMessageBytes))
 }
 
 func tooLarge(what string, size int) *Fault {
-	return malformedf("gave a %s of %s: the limit is %s", what, formatBytes(int64(size)), formatBytes(MaxMessageBytes))
+	return malformedf("gave a %s of %s: the limit is %s", what, formatBytes(int64(size)), formatBytes(maxMessageBytes))
 }
 
 func wrongVersion(got, want string) error {

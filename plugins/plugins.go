@@ -8,8 +8,8 @@ import (
 	"time"
 )
 
-// MaxMessageBytes is the size of the largest request or reply.
-const MaxMessageBytes = 64 << 20
+// maxMessageBytes is the size of the largest request or reply.
+const maxMessageBytes = 64 << 20
 
 const defaultStartDeadline = 5 * time.Second
 

@@ -13,8 +13,8 @@ import (
 	"github.com/phost-project/phost/plugins/internal/program"
 )
 
-// MaxProcessBytes is the size of the largest program that LoadProcess accepts.
-const MaxProcessBytes = 256 << 20
+// maxProcessBytes is the size of the largest program that LoadProcess accepts.
+const maxProcessBytes = 256 << 20
 
 const defaultProcessMemory = 512 << 20
 
@@ -29,9 +29,9 @@ const defaultProcessMemory = 512 << 20
 // zero. Memory is capped only on Linux. The log is written to from other
 // goroutines, one at a time, until Close returns.
 func LoadProcess(path, wantSHA256 string) (Module, error) {
-	p, err := program.Pin(path, MaxProcessBytes)
+	p, err := program.Pin(path, maxProcessBytes)
 	if errors.Is(err, program.ErrTooLarge) {
-		return nil, badinput.Errorf("too large: the limit for a program is %s", formatBytes(MaxProcessBytes))
+		return nil, badinput.Errorf("too large: the limit for a program is %s", formatBytes(maxProcessBytes))
 	}
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok && !errors.Is(err, syscall.EFBIG) && !errors.Is(err, syscall.ENOSPC) {
 		return nil, badinput.Mark(pathErr.Err)

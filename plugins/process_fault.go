@@ -80,7 +80,7 @@ func rpcFault(s *status.Status) *Fault {
 	_, _ = fmt.Sscanf(s.Message(), "grpc: received message larger than max (%d vs. %d)", &size, &limit)
 
 	switch code := s.Code(); {
-	case code == codes.ResourceExhausted && limit > MaxMessageBytes:
+	case code == codes.ResourceExhausted && limit > maxMessageBytes:
 		return tooLarge("reply", size)
 	case code == codes.Unimplemented:
 		return malformedf("found no %s to answer it", plugin.PolicyService_ServiceDesc.ServiceName)

@@ -147,7 +147,7 @@ func (in *processInstance) Call(op int32, request []byte, deadline time.Duration
 }
 
 func (in *processInstance) exchange(op int32, request []byte, deadline time.Duration) ([]byte, error) {
-	if len(request) > MaxMessageBytes {
+	if len(request) > maxMessageBytes {
 		return nil, requestTooLarge(len(request))
 	}
 	timer := in.begin(deadline)
@@ -157,7 +157,7 @@ func (in *processInstance) exchange(op int32, request []byte, deadline time.Dura
 	if err := in.finish(timer, err); err != nil {
 		return nil, err
 	}
-	if len(response.Reply) > MaxMessageBytes {
+	if len(response.Reply) > maxMessageBytes {
 		return nil, tooLarge("reply", len(response.Reply))
 	}
 	return response.Reply, nil

@@ -143,7 +143,7 @@ func (l *link) dialOptions() []grpc.DialOption {
 			}
 		}),
 		grpc.WithIdleTimeout(0), // or gRPC hangs up after half an hour without a call
-		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(MaxMessageBytes + envelope)),
+		grpc.WithDefaultCallOptions(grpc.MaxCallRecvMsgSize(maxMessageBytes + envelope)),
 		// Fixed windows spare each call the pings that gRPC sizes them by.
 		grpc.WithStaticStreamWindowSize(window), grpc.WithStaticConnWindowSize(window),
 	}

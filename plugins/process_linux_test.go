@@ -64,7 +64,7 @@ func TestLoadProcessRunsNothingAndChecksTheSum(t *testing.T) {
 func TestLoadProcessNamesTheCause(t *testing.T) {
 	dir := t.TempDir()
 	huge, fifo := writeFile(t, dir+"/huge", "", 0o755), dir+"/fifo"
-	if os.Truncate(huge, MaxProcessBytes+1) != nil || syscall.Mkfifo(fifo, 0o755) != nil {
+	if os.Truncate(huge, maxProcessBytes+1) != nil || syscall.Mkfifo(fifo, 0o755) != nil {
 		t.Fatal("cannot make the files")
 	}
 	for path, want := range map[string]string{

@@ -46,8 +46,8 @@ func TestProcessFaultsOverGRPC(t *testing.T) {
 		cause    string
 	}{
 		{nil, 0, patient, Malformed, "found no phost.plugin.v1.PolicyService"},
-		{reply(MaxMessageBytes + 1), 0, patient, Malformed, "gave a reply of 64.1 MiB: the limit is 64 MiB"},
-		{reply(MaxMessageBytes + 1000), 0, patient, Malformed, "gave a reply of 64.1 MiB: the limit is 64 MiB"},
+		{reply(maxMessageBytes + 1), 0, patient, Malformed, "gave a reply of 64.1 MiB: the limit is 64 MiB"},
+		{reply(maxMessageBytes + 1000), 0, patient, Malformed, "gave a reply of 64.1 MiB: the limit is 64 MiB"},
 		{reply(0), 5 << 20, patient, Failed, "larger than max"}, // the server's own limit
 		{func(*grpc.Server) ([]byte, error) { return nil, status.Error(codes.Unknown, "oops") }, 0, patient, Failed, "failed: oops"},
 		{func(s *grpc.Server) ([]byte, error) { s.Stop(); return nil, nil }, 0, 500 * time.Millisecond, Malformed, "lost its connection"},

@@ -113,7 +113,7 @@ func (in *wasmInstance) Call(op int32, request []byte, deadline time.Duration) (
 
 func (in *wasmInstance) exchange(op int32, request []byte) ([]byte, error) {
 	size := uint64(len(request))
-	if size > MaxMessageBytes {
+	if size > maxMessageBytes {
 		return nil, requestTooLarge(len(request))
 	}
 	in.args[0] = size
@@ -142,7 +142,7 @@ func (in *wasmInstance) view(what string, pointer, size uint32) ([]byte, error) 
 	switch {
 	case end > uint64(len(memory)):
 		return nil, malformedf("gave a %s outside its memory (%d bytes at %#x)", what, size, pointer)
-	case size > MaxMessageBytes:
+	case size > maxMessageBytes:
 		return nil, tooLarge(what, int(size))
 	}
 	return memory[pointer:end:end], nil

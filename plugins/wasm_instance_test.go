@@ -145,9 +145,9 @@ func testWasmFaults(t *testing.T, on wasmRuntime) {
 		{tinyPolicy(growBy(1<<16)+w.Unreachable, ""), 0, Memory, "hit its 128 MiB memory cap and trapped", "phost_call"},
 		{reply(1101<<16-1, 2), 0, Malformed, "reply outside its memory", ""},
 		{reply(-1, 1<<32-1), 0, Malformed, "reply outside its memory", ""},
-		{reply(0, MaxMessageBytes+1), 0, Malformed, "reply of 64.1 MiB: the limit is 64 MiB", ""},
+		{reply(0, maxMessageBytes+1), 0, Malformed, "reply of 64.1 MiB: the limit is 64 MiB", ""},
 		{tinyPolicy("", ""), 1<<16 + 1, Malformed, "request buffer outside its memory", ""},
-		{tinyPolicy("", ""), MaxMessageBytes + 1, Malformed, "request of 64.1 MiB", ""},
+		{tinyPolicy("", ""), maxMessageBytes + 1, Malformed, "request of 64.1 MiB", ""},
 	} {
 		_, err := on.startTiny(t, c.policy, Options{CountFuel: true}).Call(0, make([]byte, c.request), 2500*time.Microsecond)
 		if stack := wantFault(t, err, c.kind, c.cause); stack != c.stack {
