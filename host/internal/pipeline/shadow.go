@@ -67,7 +67,7 @@ func (sh *shadow) ask(e Entry) {
 	if e.ask(sh.member, sh.seat); e.Fault != nil {
 		sh.station.warn(&e, "shadow "+e.describeFault()+"; "+e.remedy())
 	}
-	sh.comparison.Add(e)
+	Compare(&sh.comparison, e)
 	sh.station.options.tell(e)
 }
 
@@ -84,7 +84,7 @@ func (sh *shadow) close() {
 // Shadows returns how each shadow compared. Close the station first.
 func (s *Station) Shadows() (reports []ShadowReport) {
 	for _, sh := range s.shadows {
-		reports = append(reports, ShadowReport{sh.member.Policy().Name, s.hook.Op.Name(), int(sh.skipped.Load()), sh.comparison.Sorted()})
+		reports = append(reports, ShadowReport{sh.member.Policy().Name, s.hook.Op.Name(), int(sh.skipped.Load()), Sorted(sh.comparison)})
 	}
 	return reports
 }

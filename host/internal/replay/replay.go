@@ -84,7 +84,7 @@ func Run(ctx context.Context, path string, hooks []*pipeline.Hook, loader superv
 	if err := r.compare(ctx, reader, hooks, a); err != nil {
 		return nil, err
 	}
-	r.Comparison, r.Complete = r.Sorted(), ended && gaps+len(r.Stopped) == 0
+	r.Comparison, r.Complete = pipeline.Sorted(r.Comparison), ended && gaps+len(r.Stopped) == 0
 	return r, nil
 }
 
@@ -163,7 +163,7 @@ func (r *Result) add(a asker, hook *pipeline.Hook, d record.Decision, midway boo
 	case !asRecorded && midway:
 		r.Continued++
 	}
-	r.Add(e)
+	pipeline.Compare(&r.Comparison, e)
 	return nil
 }
 
