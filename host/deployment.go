@@ -70,6 +70,18 @@ type JobEntry struct {
 	Settings, Models  map[string]string
 }
 
+// facts are the entry by the keys of its table.
+func (e JobEntry) facts() any {
+	return struct {
+		Name string `json:"name"`
+		rollout.Rule
+		Policies []string          `json:"policy,omitempty"`
+		Shadows  []string          `json:"shadow,omitempty"`
+		Settings map[string]string `json:"set,omitempty"`
+		Models   map[string]string `json:"model,omitempty"`
+	}{e.Name, rollout.Rule(e.Terms), e.Policies, e.Shadows, e.Settings, e.Models}
+}
+
 // settle checks a deployment, and fills in its defaults.
 func (d *Deployment) settle() (p plan, err error) {
 	switch {
@@ -95,6 +107,7 @@ func (d *Deployment) settle() (p plan, err error) {
 	}
 	var patterns []string
 	var rules []rollout.Rule
+	var entries []any
 	for _, e := range d.Jobs {
 		if err := checkJobName(e.Name); err != nil {
 			return p, err
@@ -102,11 +115,11 @@ func (d *Deployment) settle() (p plan, err error) {
 		if err := p.bring(e.Models); err != nil {
 			return p, fmt.Errorf("job %q: %w", e.Name, err)
 		}
-		patterns, rules = append(patterns, e.Name), append(rules, rollout.Rule(e.Terms))
+		patterns, rules, entries = append(patterns, e.Name), append(rules, rollout.Rule(e.Terms)), append(entries, e.facts())
 		p.spec.Entries = append(p.spec.Entries, lineup.Entry{Pattern: e.Name, Policies: e.Policies, Shadows: e.Shadows, Settings: e.Settings})
 	}
 	p.facts = d.facts()
-	p.facts["terms"], p.facts["job"], p.facts["spare"] = rollout.Rule(d.Terms), d.Jobs, d.Spares
+	p.facts["terms"], p.facts["job"], p.facts["spare"] = rollout.Rule(d.Terms), entries, d.Spares
 	p.rules, err = rollout.New(rollout.Rule(d.Terms), patterns, rules)
 	return p, err
 }

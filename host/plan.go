@@ -20,6 +20,8 @@ type plan struct {
 	facts map[string]any
 }
 
+// fingerprint must stay the same from release to release, or an upgrade would end the
+// saved swaps. So a new setting is a fact only when it is given.
 func (p *plan) fingerprint() string {
 	text, _ := json.Marshal(p.facts) // they are all strings and numbers
 	return fmt.Sprintf("%x", sha256.Sum256(text))
