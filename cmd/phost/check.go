@@ -10,6 +10,10 @@ import (
 	"github.com/phost-project/phost/policies"
 )
 
+type policyListing struct {
+	Policies []host.Manifest `json:"policies"`
+}
+
 func policyListCommand(console *console) *cobra.Command {
 	cmd := &cobra.Command{Use: "list", Short: "Show the policies that ship with phost", Args: exactly(0)}
 	cmd.RunE = func(*cobra.Command, []string) error {
@@ -17,7 +21,7 @@ func policyListCommand(console *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return console.result(map[string]any{"policies": manifests}, func() string {
+		return console.result(policyListing{manifests}, func() string {
 			var rows [][]string
 			for _, m := range manifests {
 				rows = append(rows, []string{strong.Render(m.Name), strings.Join(m.Hooks, ", "), m.Summary})

@@ -8,6 +8,10 @@ import (
 	"github.com/phost-project/phost/gpuio"
 )
 
+type restoreResult struct {
+	Cards []gpuio.Restoration `json:"cards"`
+}
+
 func gpuRestoreCommand(console *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "restore",
@@ -21,7 +25,7 @@ func gpuRestoreCommand(console *console) *cobra.Command {
 		if len(cards) == 0 && failure != nil {
 			return failure
 		}
-		err := console.result(map[string]any{"cards": cards}, func() string {
+		err := console.result(restoreResult{cards}, func() string {
 			if len(cards) == 0 {
 				return "No card has a journal, so there is nothing to restore.\n"
 			}

@@ -32,10 +32,7 @@ const errFaulted faultedError = "a policy faulted, so the result is partly the f
 
 func main() { os.Exit(execute()) }
 
-func execute() int {
-	ctx, stop := interruptible()
-	defer stop()
-	console := newConsole(os.Stdout, os.Stderr)
+func rootCommand(console *console) *cobra.Command {
 	root := &cobra.Command{
 		Use:     "phost",
 		Short:   "phost runs the policies that decide for a stream processor",
@@ -43,12 +40,21 @@ func execute() int {
 
 		SilenceErrors: true, SilenceUsage: true,
 	}
-	root.SetIn(&stdin{ctx: ctx})
 	root.PersistentFlags().BoolVar(&console.json, "json", false, "print the result as JSON")
 	root.AddCommand(runCommand(console), decideCommand(console), replayCommand(console), policyCommand(console), agentCommand(console), gpuCommand(console), versionCommand(console))
 
 	root.AddCommand(serveCommand(console), pluginCommand(console), statusCommand(console), limitCommand(console), modelCommand(console))
 	root.AddCommand(compareCommand(console), forecastCommand(console), capacityCommand(console))
+
+	return root
+}
+
+func execute() int {
+	ctx, stop := interruptible()
+	defer stop()
+	console := newConsole(os.Stdout, os.Stderr)
+	root := rootCommand(console)
+	root.SetIn(&stdin{ctx: ctx})
 
 	// Whatever cobra refuses before a command starts is a matter of usage.
 	started := false

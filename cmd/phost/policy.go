@@ -15,6 +15,11 @@ func policyCommand(console *console) *cobra.Command {
 		policyListCommand(console), policyNewCommand(console), policyBuildCommand(console), policyCheckCommand(console), policySwapCommand(console))
 }
 
+type newResult struct {
+	Name   string `json:"name"`
+	Folder string `json:"folder"`
+}
+
 func policyNewCommand(console *console) *cobra.Command {
 	var o project.Options
 	cmd := &cobra.Command{
@@ -34,12 +39,16 @@ func policyNewCommand(console *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return console.result(map[string]string{"name": p.Name, "folder": dir}, func() string {
+		return console.result(newResult{p.Name, dir}, func() string {
 			return fmt.Sprintf("Wrote the policy %s. Next:\n\n  (cd %s && %s)\n  phost policy build %[2]s\n  phost run --simulate --policy %[4]s\n",
 				strong.Render(p.Name), shellWord(dir), p.Test, p.Policy)
 		})
 	}
 	return cmd
+}
+
+type buildResult struct {
+	File string `json:"file"`
 }
 
 func policyBuildCommand(console *console) *cobra.Command {
@@ -57,7 +66,7 @@ func policyBuildCommand(console *console) *cobra.Command {
 		if err != nil {
 			return err
 		}
-		return console.result(map[string]string{"file": file}, func() string { return "Wrote " + file + "\n" })
+		return console.result(buildResult{file}, func() string { return "Wrote " + file + "\n" })
 	}
 	return cmd
 }

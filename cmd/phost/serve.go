@@ -126,6 +126,19 @@ func newDeploymentFlags(cmd *cobra.Command, console *console, stateHelp string) 
 	return c
 }
 
+// entryFlags are the keys of a [[job]] table.
+func entryFlags(e *host.JobEntry) *pflag.FlagSet {
+	f := new(pflag.FlagSet)
+	e.Settings = map[string]string{}
+	f.StringVar(&e.Name, "name", "", "the `name` of the jobs, in which * stands for any text")
+	f.StringArrayVar(&e.Policies, "policy", nil, "a `policy` that comes after the server's own")
+	f.Var(pairs(e.Settings), "set", "a policy's setting, as `POLICY.KEY=VALUE`")
+	modelFlag(f, &e.Models)
+	jobFlags(f, &e.Terms, &e.Shadows)
+	readsFiles(f, "policy")
+	return f
+}
+
 // jobFlags adds what the server sets for all jobs, and an entry for its own.
 func jobFlags(f *pflag.FlagSet, terms *host.Terms, shadows *[]string) {
 	f.StringArrayVar(shadows, "shadow", nil, "a `policy` that sees each request and acts on nothing")
@@ -156,15 +169,9 @@ func (c *serveFlags) read(stdin io.Reader) error {
 	}
 	var entries []*host.JobEntry
 	err := applyConfig(c.set, file, stdin, section{"job", func() *pflag.FlagSet {
-		e, f := &host.JobEntry{Settings: map[string]string{}}, new(pflag.FlagSet)
+		e := new(host.JobEntry)
 		entries = append(entries, e)
-		f.StringVar(&e.Name, "name", "", "")
-		f.StringArrayVar(&e.Policies, "policy", nil, "")
-		f.Var(pairs(e.Settings), "set", "")
-		modelFlag(f, &e.Models)
-		jobFlags(f, &e.Terms, &e.Shadows)
-		readsFiles(f, "policy")
-		return f
+		return entryFlags(e)
 	}})
 	for _, e := range entries {
 		c.Jobs = append(c.Jobs, *e)

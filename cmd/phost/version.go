@@ -10,13 +10,19 @@ import (
 	"github.com/phost-project/phost/host"
 )
 
+type versionResult struct {
+	Version  string `json:"version"`
+	ABI      int    `json:"abi"`
+	Go       string `json:"go"`
+	Platform string `json:"platform"`
+}
+
 func versionCommand(console *console) *cobra.Command {
 	cmd := &cobra.Command{Use: "version", Short: "Print the version of phost and of its policy ABI", Args: exactly(0)}
 	cmd.RunE = func(*cobra.Command, []string) error {
-		platform := runtime.GOOS + "/" + runtime.GOARCH
-		facts := map[string]any{"version": host.Version(), "abi": plugin.ProtocolVersion, "go": runtime.Version(), "platform": platform}
-		return console.result(facts, func() string {
-			return fmt.Sprintf("phost %s, policy ABI %d, %s on %s\n", host.Version(), plugin.ProtocolVersion, runtime.Version(), platform)
+		v := versionResult{host.Version(), plugin.ProtocolVersion, runtime.Version(), runtime.GOOS + "/" + runtime.GOARCH}
+		return console.result(v, func() string {
+			return fmt.Sprintf("phost %s, policy ABI %d, %s on %s\n", v.Version, v.ABI, v.Go, v.Platform)
 		})
 	}
 	return cmd
