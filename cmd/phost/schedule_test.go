@@ -53,8 +53,8 @@ func scheduler(t testing.TB, c host.Config) func(*engine.Cluster) *engine.Decide
 
 func TestPcstreamPlacesAThousandTasksWithinItsFuelAndAlikeInWasm(t *testing.T) {
 	slow(t)
-	// A unit of fuel counts as 1 ns but takes about 10, so this is what 50 ms on the clock allow.
-	const fuel = 5 * time.Millisecond
+	// A unit of fuel counts as 1 ns, so this is the 3 million that docs/schedule.md gives.
+	const fuel = 3 * time.Millisecond
 	wasm := scheduler(t, host.Config{Policies: []string{filepath.Join(bin, "pcstream.wasm")}, Simulate: true, Deadline: fuel})
 	native := scheduler(t, host.Config{Policies: []string{"pcstream"}, Simulate: true, Deadline: time.Minute})
 	for _, fanOut := range []int{2, 10, 30} {
