@@ -35,6 +35,11 @@ type ModelConfig struct {
 	Folds       int
 	TimeOrdered bool
 
+	// Records are those to fit a profile to, for only one Job unless that is empty.
+	// Plan, unless empty, is where the job's plan is written.
+	Records   []string
+	Job, Plan string
+
 	Stdin  io.Reader
 	Stdout io.Writer
 	Log    *slog.Logger
@@ -75,7 +80,7 @@ func TrainModel(ctx context.Context, c ModelConfig) (*TrainedModel, error) {
 	if err != nil {
 		return nil, err
 	}
-	out, err := c.create(c.Data)
+	out, err := c.create(c.Output, c.Data)
 	if err != nil {
 		return nil, err
 	}
@@ -123,11 +128,14 @@ func PredictTable(ctx context.Context, c ModelConfig) (*Predictions, error) {
 
 // ExportModel writes one of phost's models to c.Output, as LightGBM's text.
 func ExportModel(c ModelConfig) (*SavedModel, error) {
-	out, err := c.create(c.Model)
+	out, err := c.create(c.Output, c.Model)
 	if err != nil {
 		return nil, err
 	}
 	defer out.Discard()
+	if dataset.IsRecord(c.Model) {
+		return nil, badinput.Errorf("%s is a record, not a model; add --profile to export its costs", c.Model)
+	}
 	m, err := modelfile.Open(c.Model, c.Stdin)
 	if err != nil {
 		return nil, err
@@ -141,17 +149,19 @@ func ExportModel(c ModelConfig) (*SavedModel, error) {
 }
 
 // create starts the output before the work, so that a bad path costs none.
-func (c ModelConfig) create(input string) (*outfile.File, error) {
-	if c.Output == "" {
+func (c ModelConfig) create(output string, inputs ...string) (*outfile.File, error) {
+	if output == "" {
 		return nil, badinput.Errorf("the output's name is empty")
 	}
-	if input == "-" {
-		input = os.Stdin.Name() // the shell may have opened the output as that
+	for _, input := range inputs {
+		if input == "-" {
+			input = os.Stdin.Name() // the shell may have opened the output as that
+		}
+		if err := outfile.CheckApart(output, input); err != nil {
+			return nil, err
+		}
 	}
-	if err := outfile.CheckApart(c.Output, input); err != nil {
-		return nil, err
-	}
-	return outfile.Create(c.Output, c.Stdout)
+	return outfile.Create(output, c.Stdout)
 }
 
 func (c ModelConfig) commit(out *outfile.File, m *modelfile.Model, content []byte) (SavedModel, error) {

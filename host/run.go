@@ -201,5 +201,5 @@ func (h *Host) drive(ctx context.Context, b testBench, c RunConfig, limits timet
 		}
 		return nil
 	}
-	return j, b.run(ctx, bench.Attachment{Host: h, Job: attached.Job, Training: j.teacher.Work, Between: between})
+	return j, b.run(ctx, bench.Attachment{Host: h, Job: attached.Job, Training: j.teacher.Work, Count: j.place.Count, Between: between})
 }

@@ -112,33 +112,6 @@ func modelPredictCommand(console *console) *cobra.Command {
 	return cmd
 }
 
-func modelExportCommand(console *console) *cobra.Command {
-	c := modelConfig(console)
-	cmd := &cobra.Command{
-		Use:     "export MODEL",
-		Short:   "Write one of phost's models as LightGBM's text",
-		Example: "  phost model export latency.model -o latency.txt",
-		Args:    exactly(1),
-	}
-	cmd.Flags().StringVarP(&c.Output, "output", "o", "-", "the `file` to write, or - for standard output")
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		var inline strings.Builder
-		if c.Model, c.Stdin = args[0], cmd.InOrStdin(); console.json {
-			c.Stdout = &inline
-		}
-		saved, err := host.ExportModel(*c)
-		if err != nil || c.Output == "-" && !console.json {
-			return err
-		}
-		result := struct {
-			*host.SavedModel
-			Text string `json:"text,omitempty"`
-		}{saved, inline.String()}
-		return console.result(result, func() string { return savedText(*saved) + "\n" })
-	}
-	return cmd
-}
-
 func savedText(s host.SavedModel) string {
 	return fmt.Sprintf("%s trees in %s (%s)", count(s.Trees), strong.Render(s.Path), humanize.Bytes(uint64(s.Bytes)))
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/phost-project/phost/host/internal/bench/profile"
 	"github.com/phost-project/phost/host/internal/bench/workload"
 	"github.com/phost-project/phost/host/internal/costmodel"
+	"github.com/phost-project/phost/host/internal/place"
 )
 
 // A Host is what the bench needs of the host that it is attached to.
@@ -27,6 +28,8 @@ type Attachment struct {
 	Job string
 	// Training returns the work of the job's teacher, which shares the CPU.
 	Training func() costmodel.Work
+	// Count, unless nil, is told each operator's rows before a batch is reported.
+	Count func([]place.Rows)
 	// Between is called after each batch, with the stream time.
 	Between func(time.Duration) error
 }
@@ -164,11 +167,23 @@ func (b *Bench) batch(ctx context.Context, now time.Duration) error {
 		b.tally.add(batch, d, b.devices, *report.LatencySeconds)
 		b.tally.addEnergy(now, draws, b.trained.Paused)
 	}
+	b.count()
 	_, err = b.host.Report(ctx, &engine.ReportRequest{
 		Job: b.host.Job, Batch: batchAt(now), TimeSeconds: new((now + time.Second).Seconds()),
 		Hook: &engine.ReportRequest_Place{Place: report},
 	})
 	return err
+}
+
+func (b *Bench) count() {
+	if b.host.Count == nil {
+		return
+	}
+	rows := make([]place.Rows, len(b.steps))
+	for op, step := range b.steps {
+		rows[op] = place.Rows{In: step.RowsIn, Out: step.RowsOut}
+	}
+	b.host.Count(rows)
 }
 
 // meter returns each device's draw. The CPU also did any training since the last batch.

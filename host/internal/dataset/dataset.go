@@ -55,7 +55,7 @@ type Set struct {
 // Read reads the table or record at path.
 func Read(ctx context.Context, path string, o Options) (*Set, error) {
 	s, read := &Set{}, readTable
-	if isRecord(path) {
+	if IsRecord(path) {
 		read = readRecord
 	} else if o.Hook != "" {
 		return nil, badinput.Errorf("--hook is for a record, and %s is not one", textfile.Name(path))

@@ -26,7 +26,8 @@ type sampler struct {
 
 var samplers = map[string]sampler{"place": placeSampler, "scale": scaleSampler}
 
-func isRecord(path string) bool {
+// IsRecord reports whether a file is a database, as records are.
+func IsRecord(path string) bool {
 	const magic = "SQLite format 3\x00"
 	if info, err := os.Stat(path); path == "-" || err != nil || !info.Mode().IsRegular() {
 		return false // a pipe can be read only once

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/gpuio"
 	"github.com/phost-project/phost/host/internal/clock"
 	"github.com/phost-project/phost/host/internal/costmodel"
 )
@@ -55,6 +56,17 @@ func (all cards) clocks(p *plan) map[string]costmodel.Clocks {
 	byDevice := make(map[string]costmodel.Clocks, len(all))
 	for d, c := range all {
 		byDevice[p.devices.List[d]] = costmodel.Clocks{float64(c.Nominal.CoreMHz), float64(c.Nominal.MemoryMHz), c.Nominal.PowerLimitW}
+	}
+	return byDevice
+}
+
+// settings spells out, by device, the settings that are not the driver's own.
+func (all cards) settings(plan *abi.Plan) map[string]string {
+	byDevice := map[string]string{}
+	for d, c := range all {
+		if c.Setting != (gpuio.Setting{}) {
+			byDevice[plan.Devices[d].Name] = c.Setting.String()
+		}
 	}
 	return byDevice
 }

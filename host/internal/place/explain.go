@@ -91,6 +91,7 @@ type operatorRun struct {
 	Kind    string          `json:"kind"`
 	Device  string          `json:"device"`
 	Seconds pipeline.Number `json:"seconds"`
+	*Rows
 }
 
 type edgeRun struct {
@@ -103,10 +104,13 @@ type groupRun struct {
 	Seconds   float64  `json:"seconds"`
 }
 
-func detail(plan *abi.Plan, o *abi.PlaceOutcome) map[string]any {
+func detail(plan *abi.Plan, o *abi.PlaceOutcome, counted []Rows, cards cards) map[string]any {
 	operators, edges := make([]operatorRun, len(plan.Operators)), []edgeRun{}
 	for i, op := range plan.Operators {
-		operators[i] = operatorRun{op.Name, op.Kind, plan.Devices[o.Devices[i]].Name, pipeline.Number(o.OperatorSeconds[i])}
+		operators[i] = operatorRun{op.Name, op.Kind, plan.Devices[o.Devices[i]].Name, pipeline.Number(o.OperatorSeconds[i]), nil}
+		if len(counted) == len(operators) {
+			operators[i].Rows = &counted[i]
+		}
 	}
 	for i, e := range plan.Edges {
 		if !math.IsNaN(o.EdgeSeconds[i]) {
@@ -120,7 +124,7 @@ func detail(plan *abi.Plan, o *abi.PlaceOutcome) map[string]any {
 			groups[i].Operators = append(groups[i].Operators, plan.Operators[op].Name)
 		}
 	}
-	return map[string]any{"rows": o.Rows, "operators": operators, "edges": edges, "groups": groups}
+	return map[string]any{"rows": o.Rows, "operators": operators, "edges": edges, "groups": groups, "clocks": cards.settings(plan)}
 }
 
 func sound(request *abi.Request) bool {

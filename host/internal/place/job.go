@@ -7,6 +7,7 @@ import (
 	"hash/maphash"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/abi/engine"
@@ -41,6 +42,8 @@ type Job struct {
 	outcomes  []*abi.PlaceOutcome
 	trained   bool // initial training is over
 	budget    rollout.Budget
+
+	counted atomic.Pointer[[]Rows] // for the next report
 }
 
 // Surroundings are what the rest of the host knows.

@@ -60,7 +60,7 @@ func TestWhatAReportTeaches(t *testing.T) {
 
 func TestTheRecordShowsGroupsByName(t *testing.T) {
 	p := joinPlan(t)
-	got := string(must(json.Marshal(detail(p.shape, must(p.parseReport(stagedReport())))["groups"])))
+	got := string(must(json.Marshal(detail(p.shape, must(p.parseReport(stagedReport())), nil, nil)["groups"])))
 	if want := `[{"operators":["b","join"],"seconds":8}]`; got != want {
 		t.Errorf("got %s, want %s", got, want)
 	}

@@ -28,6 +28,16 @@ type Ran struct {
 	Cards []*clock.Governor
 }
 
+// Rows are those that went into an operator, from all its inputs, and came out.
+type Rows struct {
+	In  int `json:"rows_in"`
+	Out int `json:"rows_out"`
+}
+
+// Count adds each operator's rows to the record of the next report. Neither the model
+// nor a policy sees them, since they are not known when a batch is placed.
+func (j *Job) Count(rows []Rows) { j.counted.Store(&rows) }
+
 // Report takes in what really ran, for the model and for the next request.
 func (j *Job) Report(report *engine.PlaceReport, batch uint64, now time.Duration) (Ran, error) {
 	p, err := j.planOfReport(report)
@@ -43,9 +53,13 @@ func (j *Job) Report(report *engine.PlaceReport, batch uint64, now time.Duration
 	}
 	cards, d := j.cardsOf(p), j.decided(batch, p)
 	trained := j.file(p, batch, d, outcome, cards)
+	var counted []Rows
+	if rows := j.counted.Swap(nil); rows != nil {
+		counted = *rows
+	}
 	j.station.Report(pipeline.Outcome{
 		Sequence: outcome.Sequence, Batch: batch, Time: now, ChosenBy: outcome.ChosenBy, LatencySeconds: outcome.LatencySeconds,
-		Detail: func() map[string]any { return detail(p.shape, outcome) }, Bytes: outcome.SizeVT(),
+		Detail: func() map[string]any { return detail(p.shape, outcome, counted, cards) }, Bytes: outcome.SizeVT(),
 	})
 	loss := j.teacher.Observe(costmodel.Batch{
 		Time: now, Explored: d.explores(), Samples: p.samples(outcome),

@@ -121,6 +121,8 @@ SELECT o.subject, o.sequence, o.batch, o.time_s, o.unix_s, o.chosen_by,
        json_extract(r.value, '$.kind') AS kind,
        json_extract(r.value, '$.device') AS device,
        json_extract(r.value, '$.seconds') AS seconds,
+       json_extract(r.value, '$.rows_in') AS rows_in,
+       json_extract(r.value, '$.rows_out') AS rows_out,
        json_extract(g.value, '$.operators') AS group_operators,
        json_extract(g.value, '$.seconds') AS group_seconds
 FROM outcomes o, json_each(o.detail, '$.operators') r
