@@ -191,7 +191,7 @@ func TestLimitsMayChange(t *testing.T) {
 
 	b.request.Jobs[0].MaxLatencySeconds, b.request.MaxPowerW = 0, 0
 	b.watts = func(s sdk.Setting) float64 { return 100 + 100*math.Pow(mhz(s)/1500, 2) }
-	if got := b.run(100); got < 1300 || got > 1750 { // energy is within 1% of its least
+	if got := b.run(150); got < 1300 || got > 1750 { // energy is within 1% of its least
 		t.Errorf("with no limit: %d MHz", got)
 	}
 	b.request.Jobs[0].MaxLatencySeconds = 10
@@ -283,6 +283,35 @@ func TestThePowerLimitIsUsedWhereClocksAreFixed(t *testing.T) {
 	b.slowdown = func(_ string, s sdk.Setting) float64 { return math.Sqrt(200 / b.watts(s)) }
 	if b.settle(); b.last.Setting != (sdk.Setting{CoreMHz: 2000, PowerLimitW: 130}) {
 		t.Errorf("got %+v", b.last)
+	}
+}
+
+func TestItStridesOverSettingsThatChangeNothing(t *testing.T) {
+	for name, setting := range map[string]func(level int) sdk.Setting{
+		"power limits":  func(level int) sdk.Setting { return sdk.Setting{PowerLimitW: float64(level)} },
+		"core clocks":   func(level int) sdk.Setting { return sdk.Setting{CoreMHz: level} },
+		"memory clocks": func(level int) sdk.Setting { return sdk.Setting{CoreMHz: 2000, MemoryMHz: level} },
+	} {
+		b, reached := newBench(t, 1), map[sdk.Setting]float64{{}: 250}
+		b.request.Settings = nil
+		for level := 600; level >= 100; level -= 10 {
+			b.request.Settings, reached[setting(level)] = append(b.request.Settings, setting(level)), min(float64(level), 250)
+		}
+		b.watts = func(s sdk.Setting) float64 { return reached[s] }
+		b.slowdown = func(_ string, s sdk.Setting) float64 { return 250 / reached[s] }
+		if b.settle(); b.last.Setting != setting(200) {
+			t.Errorf("%s: after %d tries, got %+v", name, len(b.tried), b.last)
+		}
+	}
+}
+
+func TestWithNoLimitItFindsTheLeastEnergyBeyondAPlateau(t *testing.T) {
+	b := newBench(t, 1)
+	b.request.Jobs[0].MaxLatencySeconds = 0
+	b.slowdown = func(_ string, s sdk.Setting) float64 { return max(1, 1600/mhz(s)) }
+	b.watts = func(s sdk.Setting) float64 { return 300 + 100*math.Pow(min(mhz(s), 1600)/1300, 4) }
+	if got := b.settle(); got < 1200 || got > 1400 { // energy is within 1% of its least
+		t.Errorf("got %d MHz after %d tries, where 1300 is right", got, len(b.tried))
 	}
 }
 

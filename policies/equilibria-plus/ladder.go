@@ -8,7 +8,7 @@ import (
 )
 
 // A ladder is the settings that differ only in core clock, highest first. On a card
-// whose core clock is fixed, they differ only in power limit.
+// whose core clock is fixed, they differ only in power limit, or if that is fixed too, in memory clock.
 type ladder struct {
 	rungs []rung
 	// parent is the nearest ladder that is nowhere slower, or -1, and gap is the
@@ -50,6 +50,7 @@ func laddersOf(settings []sdk.Setting, leftOut func(setting int) bool) (ladders 
 		top = sdk.Setting{CoreMHz: max(top.CoreMHz, s.CoreMHz), MemoryMHz: max(top.MemoryMHz, s.MemoryMHz), PowerLimitW: max(top.PowerLimitW, s.PowerLimitW)}
 	}
 	fixedCore := !slices.ContainsFunc(settings, func(s sdk.Setting) bool { return cmp.Or(s.CoreMHz, top.CoreMHz) != top.CoreMHz })
+	fixedLimit := !slices.ContainsFunc(settings, func(s sdk.Setting) bool { return cmp.Or(s.PowerLimitW, top.PowerLimitW) != top.PowerLimitW })
 	for i, s := range settings {
 		if leftOut(i) {
 			continue
@@ -57,7 +58,10 @@ func laddersOf(settings []sdk.Setting, leftOut func(setting int) bool) (ladders 
 		// What is left to the driver counts as the highest.
 		memoryMHz, limitW := float64(cmp.Or(s.MemoryMHz, top.MemoryMHz)), cmp.Or(s.PowerLimitW, top.PowerLimitW)
 		ratio := float64(top.CoreMHz) / float64(cmp.Or(s.CoreMHz, top.CoreMHz))
-		if fixedCore {
+		switch {
+		case fixedCore && fixedLimit:
+			ratio, memoryMHz = float64(top.MemoryMHz)/memoryMHz, float64(top.MemoryMHz)
+		case fixedCore:
 			ratio, limitW = top.PowerLimitW/limitW, top.PowerLimitW
 		}
 		at := slices.IndexFunc(ladders, func(l ladder) bool { return l.memoryMHz == memoryMHz && l.limitW == limitW })

@@ -67,11 +67,24 @@ func (s *search) probe() int {
 		return s.current
 	}
 	ways := s.ways()
-	aim := s.least(func(i int) (rank, bool) { return s.expected(i), ways[i] != none })
+	aim := s.least(func(i int) (rank, bool) { return s.appeal(i), ways[i] != none })
 	if aim == none {
 		return none
 	}
 	return ways[aim]
+}
+
+// appeal ranks the settings to aim for. Hope breaks ties, so that the search strides over
+// settings that change nothing, such as power limits above the card's draw. With no limit it
+// counts in full: the least energy lies in a dip, which a line between measurements does not show.
+func (s *search) appeal(setting int) rank {
+	weight := 1.0
+	if s.latencyLimited || s.powerLimited {
+		weight = 1e-9
+	}
+	r := s.expected(setting)
+	r.cost += float64(weight * s.hoped(setting).cost)
+	return r
 }
 
 // ways gives, for each promising setting, the one to try on the way there: itself if that
