@@ -4,8 +4,12 @@ package report
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"io"
+	"slices"
+	"strings"
+
+	"github.com/phost-project/phost/host/internal/report/chart"
 )
 
 // A Figure is a picture with its words.
@@ -56,8 +60,126 @@ type Document struct {
 	Sources        []Source
 }
 
+// Bounds that keep a report to a few MB. The page holds each figure twice: to show and to save.
+const (
+	maxSources  = 16
+	maxSVGBytes = 1600 << 10
+)
+
 // Figures draws what a source has to show, which may be nothing.
-func Figures(ctx context.Context, _ Source) ([]Figure, error) { return nil, ctx.Err() }
+func Figures(ctx context.Context, s Source) (figures []Figure, err error) {
+	r, err := read(ctx, s, true)
+	if err != nil {
+		return nil, err
+	}
+	var p press
+	for _, subject := range r.subjects {
+		figures = append(figures, p.print(subject.prefix(), subject.sketches(false))...)
+	}
+	return figures, nil
+}
 
 // Write writes a report as HTML.
-func Write(context.Context, io.Writer, Document) error { return errors.ErrUnsupported }
+func Write(ctx context.Context, w io.Writer, d Document) error {
+	r, err := Build(ctx, d)
+	if err != nil {
+		return err
+	}
+	return r.WriteHTML(w)
+}
+
+// A Report is a document that has been read and drawn.
+type Report struct {
+	// Figures are in the page's order, and their names differ.
+	Figures []Figure
+	// Notes say what the records or the report lack.
+	Notes []string
+
+	page page
+}
+
+// Build reads a document's sources.
+func Build(ctx context.Context, d Document) (*Report, error) {
+	var runs []*run
+	for i, s := range d.Sources {
+		r, err := read(ctx, s, i < maxSources)
+		if err != nil {
+			return nil, err
+		}
+		runs = append(runs, r)
+	}
+	tellApart(runs)
+	var p press
+	report := &Report{page: overview(d, runs)}
+	report.page.Figures = p.print("", slices.Concat(means(d.Comparison), overlays(d.Comparison, runs)))
+	for i, r := range runs {
+		if i < maxSources {
+			s := p.section(r, len(runs) > 1)
+			if report.page.Facts == nil { // the runs have no input in common
+				s.Facts = append(r.describeInput(), s.Facts...)
+			}
+			report.page.Runs = append(report.page.Runs, s)
+		}
+		for _, note := range r.notes {
+			report.Notes = append(report.Notes, r.label+": "+note)
+		}
+	}
+	if len(runs) > maxSources {
+		report.page.Notes = append(report.page.Notes, fmt.Sprintf("Only the first %d of %d records are drawn.", maxSources, len(runs)))
+	}
+	if p.leftOut > 0 {
+		report.page.Notes = append(report.page.Notes, fmt.Sprintf(
+			"The last %d figures are left out, to keep this file small. To see them, report on fewer records, or choose a job with --job.", p.leftOut))
+	}
+	report.Figures, report.Notes = p.printed, append(report.Notes, report.page.Notes...)
+	return report, nil
+}
+
+// A sketch is a figure that is yet to be drawn. Its chart's title is the figure's.
+type sketch struct {
+	name, caption string
+	chart.Chart
+}
+
+// A press draws sketches while there is room, and gives each a name of its own.
+type press struct {
+	printed        []Figure
+	bytes, leftOut int
+}
+
+func (p *press) print(prefix string, sketches []sketch) (figures []Figure) {
+	for _, s := range sketches {
+		if p.bytes > maxSVGBytes {
+			p.leftOut++
+			continue
+		}
+		name := strings.TrimPrefix(slug(prefix)+"-"+s.name, "-")
+		f := Figure{Name: name, Title: s.Title, Caption: s.caption, SVG: s.SVG()}
+		for n := 2; slices.ContainsFunc(p.printed, func(g Figure) bool { return g.Name == f.Name }); n++ {
+			f.Name = fmt.Sprint(name, "-", n)
+		}
+		figures, p.printed, p.bytes = append(figures, f), append(p.printed, f), p.bytes+len(f.SVG)
+	}
+	return figures
+}
+
+func (p *press) section(r *run, amongOthers bool) section {
+	s := section{Title: r.label, Facts: r.describe(), Notes: r.notes, Incidents: r.incidentTable()}
+	for _, subject := range r.subjects {
+		prefix := subject.prefix()
+		if amongOthers {
+			prefix = r.label + " " + prefix
+		}
+		if figures := p.print(prefix, subject.sketches(amongOthers)); figures != nil {
+			s.Parts = append(s.Parts, part{subject.heading(), figures})
+		}
+	}
+	return s
+}
+
+// slug keeps a name's ASCII letters and digits, which every file system can hold.
+func slug(name string) string {
+	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return (r < 'a' || r > 'z') && (r < '0' || r > '9') })
+	joined := strings.Join(words, "-")
+	return strings.TrimSuffix(joined[:min(len(joined), 60)], "-")
+}

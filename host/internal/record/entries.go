@@ -1,0 +1,171 @@
+package record
+
+import (
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"math"
+
+	"github.com/phost-project/phost/abi"
+)
+
+// BeganUnixS returns when the first decision or outcome was made, or 0 if there is none.
+func (r *Reader) BeganUnixS() (began float64, err error) {
+	err = r.db.QueryRow(`SELECT coalesce((SELECT unix_s FROM answers ORDER BY id LIMIT 1), (SELECT unix_s FROM outcomes ORDER BY id LIMIT 1), 0)`).Scan(&began)
+	return began, r.Damaged(err)
+}
+
+// A Window is a part of a record's live decisions and outcomes. It ends where the file
+// did when it was made, so all that is read through it agrees while the file grows.
+type Window struct {
+	r                 *Reader
+	subject           string
+	answers, outcomes idRange
+}
+
+// An idRange holds the ids above after, up to last, of which rows were selected.
+type idRange struct{ after, last, rows int64 }
+
+// inWindow takes an idRange and a subject, which may be a job's name without its "#12".
+const inWindow = `id > ?1 AND id <= ?2 AND (?3 IN ('', subject) OR rtrim(subject, '0123456789') = ?3 || '#')`
+
+// Window selects one subject's entries, or all if that is empty.
+func (r *Reader) Window(subject string) (w Window, err error) {
+	w = Window{r: r, subject: subject}
+	err = r.db.QueryRow(`SELECT ifnull((SELECT max(id) FROM answers), 0), ifnull((SELECT max(id) FROM outcomes), 0)`).Scan(&w.answers.last, &w.outcomes.last)
+	return w, r.Damaged(err)
+}
+
+// Latest narrows the window to its latest n decisions, and as many outcomes. Subjects have
+// no index, so it looks back through only so many rows. It returns what is left of each allowance.
+func (w *Window) Latest(ctx context.Context, n, rows int) (nLeft, rowsLeft int, err error) {
+	searched := min(int64(rows), max(w.answers.last, w.outcomes.last))
+	narrow := func(ids *idRange, from string) error {
+		return w.r.db.QueryRowContext(ctx, `SELECT ifnull(min(id) - 1, ?2), count(*) FROM (SELECT id FROM `+from+inWindow+` ORDER BY id DESC LIMIT ?4)`,
+			ids.last-searched, ids.last, w.subject, n).Scan(&ids.after, &ids.rows)
+	}
+	err = errors.Join(narrow(&w.answers, `answers WHERE NOT shadow AND `), narrow(&w.outcomes, `outcomes WHERE `))
+	return n - int(max(w.answers.rows, w.outcomes.rows)), rows - int(searched), w.r.Damaged(err)
+}
+
+// A Subject is a job or a card, with the number of its entries.
+type Subject struct {
+	Name    string
+	Card    bool
+	Entries int
+}
+
+// Subjects lists those that have decisions in the window, and then those that have outcomes.
+func (w Window) Subjects(ctx context.Context) (subjects []Subject, err error) {
+	count := func(table string, ids idRange) error {
+		return w.r.each(ctx, func(rows *sql.Rows) error {
+			var s Subject
+			err := rows.Scan(&s.Name, &s.Card, &s.Entries)
+			subjects = append(subjects, s)
+			return err
+		}, `SELECT subject, max(hook = 'clock'), count(*) FROM `+table+inWindow+` GROUP BY subject`, ids.after, ids.last, w.subject)
+	}
+	err = errors.Join(count(`answers WHERE NOT shadow AND `, w.answers), count(`outcomes WHERE `, w.outcomes))
+	return subjects, err
+}
+
+// An Entry is a live decision, or an outcome.
+type Entry struct {
+	Subject, Hook string
+	Sequence      int64 // of the decision, or 0
+	TimeS, UnixS  float64
+
+	// Request is nil in an outcome. It has its shape.
+	Request                             *abi.Request
+	Action                              *abi.Reply
+	Policy, Reason, Fault               string
+	Exploring, Observed, FirstAfterSwap bool
+
+	// An outcome's latency is NaN if unknown, and its detail is JSON.
+	LatencyS float64
+	Detail   []byte
+}
+
+// Entries yields the window's entries for some subjects, in the order of the wall clock.
+func (w Window) Entries(ctx context.Context, subjects []string, yield func(*Entry)) error {
+	names, _ := json.Marshal(subjects) // strings cannot fail
+	const chosen = ` > ?1 AND a.id <= ?2 AND a.subject IN (SELECT value FROM json_each(?3)) ORDER BY a.id`
+	outcomes, err := w.r.db.QueryContext(ctx, `SELECT subject, hook, ifnull(sequence, 0), time_s, unix_s, latency_s, detail
+		FROM outcomes a WHERE a.id`+chosen, w.outcomes.after, w.outcomes.last, string(names))
+	if err != nil {
+		return w.r.Damaged(err)
+	}
+	defer outcomes.Close()
+	var next *Entry
+	catchUp := func(unixS float64) (err error) {
+		for ; err == nil; next = nil {
+			if next == nil {
+				next, err = scanOutcome(outcomes)
+			}
+			if next == nil || err != nil || next.UnixS >= unixS {
+				break
+			}
+			yield(next)
+		}
+		return err
+	}
+	shapes := map[string]*abi.Shape{}
+	err = w.r.each(ctx, func(rows *sql.Rows) error {
+		e, err := w.r.scanDecision(rows, shapes)
+		if err == nil {
+			if err = catchUp(e.UnixS); err == nil {
+				yield(e)
+			}
+		}
+		return err
+	}, `SELECT a.subject, a.hook, sequence, a.time_s, unix_s, p.name, ifnull(reason, ''), ifnull(fault, ''), exploring, observed,
+			ifnull(i.cause = 'swap' AND NOT i.continued AND i.time_s = a.time_s, 0), shape_id, request_pb, action_pb
+		FROM answers a CROSS JOIN policies p ON p.id = a.policy_id LEFT JOIN instances i ON i.id = instance_id
+		WHERE NOT a.shadow AND a.id`+chosen, w.answers.after, w.answers.last, string(names))
+	if err != nil {
+		return err
+	}
+	return w.r.Damaged(catchUp(math.Inf(1)))
+}
+
+func (r *Reader) scanDecision(rows *sql.Rows, shapes map[string]*abi.Shape) (*Entry, error) {
+	e := &Entry{Request: new(abi.Request), Action: new(abi.Reply)}
+	var shapeID string
+	var request, action sql.RawBytes
+	err := rows.Scan(&e.Subject, &e.Hook, &e.Sequence, &e.TimeS, &e.UnixS, &e.Policy, &e.Reason, &e.Fault, &e.Exploring, &e.Observed,
+		&e.FirstAfterSwap, &shapeID, &request, &action)
+	if err := errors.Join(err, e.Request.UnmarshalVT(request), e.Action.UnmarshalVT(action)); err != nil {
+		return nil, err
+	}
+	e.Request.Shape, err = r.shape(shapeID, shapes)
+	return e, err
+}
+
+// scanOutcome returns nil after the last.
+func scanOutcome(rows *sql.Rows) (*Entry, error) {
+	if !rows.Next() {
+		return nil, rows.Err()
+	}
+	e := &Entry{LatencyS: math.NaN()}
+	var latency sql.NullFloat64
+	err := rows.Scan(&e.Subject, &e.Hook, &e.Sequence, &e.TimeS, &e.UnixS, &latency, &e.Detail)
+	if latency.Valid {
+		e.LatencyS = latency.Float64
+	}
+	return e, err
+}
+
+func (r *Reader) each(ctx context.Context, scan func(*sql.Rows) error, query string, args ...any) error {
+	rows, err := r.db.QueryContext(ctx, query, args...)
+	if err != nil {
+		return r.Damaged(err)
+	}
+	defer rows.Close()
+	for rows.Next() {
+		if err := scan(rows); err != nil {
+			return r.Damaged(err)
+		}
+	}
+	return r.Damaged(rows.Err())
+}

@@ -1,0 +1,51 @@
+package report
+
+import (
+	"slices"
+
+	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/gpuio"
+	"github.com/phost-project/phost/host/internal/record"
+	"github.com/phost-project/phost/host/internal/report/chart"
+)
+
+// clocking gathers a card's readings.
+type clocking struct {
+	powerW, limitW, coreMHz, memoryMHz trace
+	searching                          spans
+	controlled                         bool // it was not always left to the driver
+	survey                             survey
+}
+
+func settingOf(m *abi.ClockSetting) gpuio.Setting {
+	return gpuio.Setting{CoreMHz: int(m.GetCoreMhz()), MemoryMHz: int(m.GetMemoryMhz()), PowerLimitW: m.GetPowerLimitW()}
+}
+
+func (c *clocking) decided(e *record.Entry) {
+	r := e.Request.Clock
+	c.powerW.add(e.TimeS, r.PowerW)
+	c.limitW.add(e.TimeS, orNaN(r.MaxPowerW))
+	c.coreMHz.add(e.TimeS, r.CoreMhz)
+	c.memoryMHz.add(e.TimeS, r.MemoryMhz)
+	c.searching.set(e.TimeS, e.Exploring && !e.Observed)
+	c.controlled = c.controlled || settingOf(r.Setting) != gpuio.Setting{}
+	c.survey.decided(e)
+}
+
+var powerAxis = chart.Axis{Title: "Power", Unit: "W", Zero: true}
+
+func (s *subject) clocksOverTime() []sketch {
+	c := &s.clocking
+	if !c.controlled && !s.run.served && s.stamp() != "" { // it would show only the emulator's constants
+		return nil
+	}
+	if !c.powerW.known() && !c.coreMHz.known() {
+		return nil
+	}
+	return s.overTime("clocks", "Power and clocks", "What the card reported at each decision."+c.powerW.thinning("readings"),
+		chart.Panel{Height: 90, Y: powerAxis, Layers: slices.Concat(
+			c.searching.shade("trying settings", chart.Nth(1).Faded(0.15)), c.powerW.curve(chart.Line{Style: chart.Nth(0)}), c.limitW.limit())},
+		chart.Panel{Height: 80, Y: chart.Axis{Title: "Clock", Unit: "MHz", Zero: true}, Layers: slices.Concat(
+			c.coreMHz.steps(chart.Line{Name: "core", Style: chart.Nth(0), Marked: true}),
+			c.memoryMHz.steps(chart.Line{Name: "memory", Style: chart.Nth(1), Marked: true}))})
+}

@@ -1,0 +1,94 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+	"time"
+
+	"github.com/phost-project/phost/host/internal/record"
+	"github.com/phost-project/phost/host/internal/report/chart"
+)
+
+// latency is a job's, as one of its hooks reports it.
+type latency struct {
+	hook          string
+	series, limit trace
+	tail          tail
+}
+
+// latencyHooks are in rising order of detail. The best that a job has is used.
+var latencyHooks = []string{"schedule", "scale", "place"}
+
+func (l *latency) see(e *record.Entry, warmupS float64) {
+	if finite(e.LatencyS) && slices.Index(latencyHooks, e.Hook) > slices.Index(latencyHooks, l.hook) {
+		*l = latency{hook: e.Hook, limit: l.limit}
+	}
+	if e.Hook != l.hook {
+		return
+	}
+	if l.series.add(e.TimeS, e.LatencyS); warmupS == 0 || e.TimeS > warmupS {
+		l.tail.add(e.LatencyS)
+	}
+}
+
+// values names what has a latency.
+func (l *latency) values() string {
+	if l.hook == "place" {
+		return "batches"
+	}
+	return "reports"
+}
+
+func (l *latency) meaning() string {
+	if l.hook == "place" {
+		return "The time that each batch took."
+	}
+	return "The time from a tuple's arrival to its result, as the engine reported it."
+}
+
+// axisFor is logarithmic if the values are too far apart for the small ones to be seen otherwise.
+func axisFor(title, unit string, traces ...trace) chart.Axis {
+	var all bucket
+	for _, t := range traces {
+		all.merge(t.whole())
+	}
+	return chart.Axis{Title: title, Unit: unit, Zero: true, Log: all.low.Y > 0 && all.high.Y > 20*all.low.Y}
+}
+
+func (s *subject) latencyOverTime() []sketch {
+	l := &s.latency
+	if !l.series.known() {
+		return nil
+	}
+	return s.overTime("latency", "Latency over time", l.meaning()+l.series.thinning(l.values()),
+		chart.Panel{Height: 120, Y: axisFor("Latency", chart.Seconds, l.series, l.limit), Layers: slices.Concat(
+			s.placing.exploring.shade("exploring", chart.Nth(1).Faded(0.15)), l.series.curve(chart.Line{Style: chart.Nth(0)}), l.limit.limit())},
+		chart.Panel{Height: 56, Y: chart.Axis{Title: "Batch", Unit: "rows", Zero: true, Whole: true}, Layers: s.placing.rows.curve(chart.Line{Style: chart.Grey})})
+}
+
+// fewestForTail is how many values make a distribution worth drawing.
+const fewestForTail = 10
+
+func (s *subject) latencyTail(overlaid bool) []sketch {
+	t := s.latency.tail
+	if t.values < fewestForTail || overlaid && !s.run.served {
+		return nil
+	}
+	caption := fmt.Sprintf(" Of %s, the median is %s, the 99th percentile %s, and the greatest %s.",
+		count(t.values), duration(t.quantile(0.5)), duration(t.quantile(0.99)), duration(t.high))
+	return s.tailSketch(caption, chart.Line{Points: t.ccdf(), Style: chart.Nth(0)})
+}
+
+func (s *subject) tailSketch(more string, lines ...chart.Layer) []sketch {
+	caption := fmt.Sprintf("The share of %s with at least each latency.", s.latency.values())
+	if s.latency.hook != "place" {
+		caption += " A report is a mean, so single tuples have a longer tail."
+	}
+	if s.run.warmupS > 0 {
+		caption += fmt.Sprintf(" The warm-up of %v is left out.", time.Duration(s.run.warmupS*float64(time.Second)))
+	}
+	return narrow("tail", "The tail of latency", caption+more, chart.Panel{
+		X: chart.Axis{Title: "Latency", Unit: chart.Seconds, Log: true},
+		Y: chart.Axis{Title: "Share of " + s.latency.values(), Unit: "%", Log: true}, Layers: lines,
+	})
+}

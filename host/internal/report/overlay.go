@@ -1,0 +1,165 @@
+package report
+
+import (
+	"fmt"
+	"slices"
+
+	"gonum.org/v1/plot/vg"
+
+	"github.com/phost-project/phost/host/internal/report/chart"
+)
+
+const (
+	maxBars = 40
+	// overlayPoints is few enough that noisy curves do not hide one another.
+	overlayPoints = 128
+)
+
+// means draws a panel for each metric, with a bar for each contender.
+func means(c *Comparison) []sketch {
+	if c == nil || len(c.Contenders) == 0 {
+		return nil
+	}
+	names := c.Contenders[:min(len(c.Contenders), maxBars)]
+	figure := chart.Chart{Title: "Means", Stamp: c.Label, Width: chart.Wide}
+	caption := "Each contender's mean."
+	for _, m := range c.Metrics {
+		values := m.Values[:min(len(m.Values), len(names))]
+		if !slices.ContainsFunc(values, func(e Estimate) bool { return finite(e.Mean) }) {
+			continue
+		}
+		p := chart.Panel{Heading: m.Title, X: chart.Axis{Zero: true}, Y: chart.Axis{Names: names}, Height: vg.Length(14 * len(names))}
+		if m.Unit != "" {
+			p.Heading += " (" + m.Unit + ")"
+		}
+		for i, e := range values {
+			if p.Layers = append(p.Layers, chart.Bar{Row: i, Value: e.Mean, Low: e.Low, High: e.High, Style: chart.Nth(i)}); finite(e.Low + e.High) {
+				caption = "Each contender's mean over the seeds. Whiskers are confidence intervals."
+			}
+		}
+		figure.Panels = append(figure.Panels, p)
+	}
+	if figure.Columns = min(len(figure.Panels), 3); len(figure.Panels) == 4 {
+		figure.Columns = 2
+	}
+	if len(names) < len(c.Contenders) {
+		caption += fmt.Sprintf(" Only the first %d are drawn.", maxBars)
+	}
+	if figure.Panels == nil {
+		return nil
+	}
+	return []sketch{{"means", caption, figure}}
+}
+
+// A contender is a run as it is overlaid on others.
+type contender struct {
+	line      chart.Line
+	job, card *subject
+}
+
+type contenders []contender
+
+// contendersOf takes the runs of the first one's workload, as many as have styles of their own.
+func contendersOf(c *Comparison, runs []*run) (all contenders, leftOut int) {
+	for i, r := range runs {
+		job := slices.IndexFunc(r.subjects, func(s *subject) bool { return !s.card })
+		if c != nil && slices.Contains(c.Contenders, r.label) {
+			i = slices.Index(c.Contenders, r.label)
+		}
+		if job < 0 || r.served || i >= chart.Distinct || all != nil && r.Workload != all[0].job.run.Workload {
+			leftOut++
+			continue
+		}
+		one := contender{chart.Line{Name: r.label, Style: chart.Nth(i), Marked: true}, r.subjects[job], new(subject)}
+		if card := slices.IndexFunc(r.subjects, func(s *subject) bool { return s.card }); card >= 0 {
+			one.card = r.subjects[card]
+		}
+		all = append(all, one)
+	}
+	return all, leftOut
+}
+
+func (cs contenders) lines(steps bool, points func(contender) []chart.XY) (layers []chart.Layer) {
+	for _, c := range cs {
+		c.line.Points, c.line.Steps = points(c), steps
+		if slices.ContainsFunc(c.line.Points, func(p chart.XY) bool { return finite(p.Y) }) {
+			layers = append(layers, c.line)
+		}
+	}
+	return layers
+}
+
+// overlays draws runs of one workload together.
+func overlays(c *Comparison, runs []*run) []sketch {
+	cs, leftOut := contendersOf(c, runs)
+	if len(cs) < 2 {
+		return nil
+	}
+	sketches := slices.Concat(cs.overTime(), cs.tails(), cs.bySize())
+	for i := range sketches {
+		if sketches[i].Stamp = cs.stamp(); c != nil {
+			sketches[i].caption += " This is one run of each contender."
+		}
+		if leftOut > 0 {
+			sketches[i].caption += fmt.Sprintf(" It shows %d of the %d records.", len(cs), len(runs))
+		}
+	}
+	return sketches
+}
+
+func (cs contenders) stamp() string {
+	basis := cs[0].job.run.basis()
+	for _, c := range cs {
+		if c.job.run.basis() != basis {
+			return "not all measured"
+		}
+	}
+	return basis
+}
+
+func (cs contenders) overTime() []sketch {
+	first := &cs[0].job.latency
+	var latencies []trace
+	for _, c := range cs {
+		latencies = append(latencies, c.job.latency.series)
+	}
+	caption := first.meaning()
+	if halved := first.series.within(overlayPoints).halved; halved > 0 {
+		caption += fmt.Sprintf(" Each point is the mean of %s %s; the peaks are in the tail, and in each run's own figure.", count(1<<halved), first.values())
+	}
+	panels := []chart.Panel{{Height: 140, Y: axisFor("Latency", chart.Seconds, append(latencies, first.limit)...), Layers: append(
+		cs.lines(false, func(c contender) []chart.XY { return c.job.latency.series.within(overlayPoints).means() }), first.limit.limit()...)}}
+	below := func(what string, y chart.Axis, steps bool, points func(contender) []chart.XY) {
+		unnamed := slices.Clone(cs)
+		for i := range unnamed {
+			unnamed[i].line.Name = ""
+		}
+		if layers := unnamed.lines(steps, points); layers != nil {
+			panels, caption = append(panels, chart.Panel{Height: 80, Y: y, Layers: layers}), caption+" Below it, "+what+"."
+		}
+	}
+	if slices.ContainsFunc(cs, func(c contender) bool { return c.card.clocking.controlled }) {
+		below("the card's power", powerAxis, false, func(c contender) []chart.XY { return c.card.clocking.powerW.within(overlayPoints).means() })
+	}
+	below("all the job's tasks", chart.Axis{Title: "Tasks", Zero: true, Whole: true}, true, func(c contender) []chart.XY { return c.job.scaling.tasks.outline() })
+	below("the nodes that had a task", activeNodes, true, func(c contender) []chart.XY { return c.job.scheduling.active.outline() })
+	return new(subject).overTime("latency", "Latency over time", caption, panels...)
+}
+
+func (cs contenders) tails() []sketch {
+	lines := cs.lines(false, func(c contender) []chart.XY { return c.job.latency.tail.ccdf() })
+	if lines == nil {
+		return nil
+	}
+	return cs[0].job.tailSketch("", lines...)
+}
+
+func (cs contenders) bySize() []sketch {
+	if len(cs[0].job.placing.bySize) < 3 {
+		return nil
+	}
+	return narrow("sizes", "Latency by batch size", "The mean latency of the batches of each size, without those that were placed to explore.", chart.Panel{
+		X: batchSize, Y: chart.Axis{Title: "Latency", Unit: chart.Seconds, Log: true},
+		Layers: cs.lines(false, func(c contender) []chart.XY { return c.job.placing.latencyBySize() }),
+	})
+}
