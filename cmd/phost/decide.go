@@ -48,6 +48,10 @@ func (v verdict) err() error {
 	return nil
 }
 
+// No stream waits on a one-off decision, and its case may be large. A first partition of a
+// crowded cluster takes several seconds in Wasm.
+const oneOffDeadline, partitionDeadline = 5 * time.Second, 30 * time.Second
+
 // A decided is a hook's answer, to print as JSON or as text.
 type decided interface {
 	text() string
@@ -56,9 +60,8 @@ type decided interface {
 
 // decideHookCommand makes the command of one hook. Ask decodes a case's text into a
 // request, and returns that with the way to show its answer.
-func decideHookCommand(console *console, cmd *cobra.Command, ask func(file string, text []byte) (*engine.DecideRequest, func(*engine.DecideResponse) decided, error)) *cobra.Command {
-	// No stream waits on a one-off decision, and its case may be large.
-	c := host.Config{Deadline: 5 * time.Second}
+func decideHookCommand(console *console, cmd *cobra.Command, deadline time.Duration, ask func(file string, text []byte) (*engine.DecideRequest, func(*engine.DecideResponse) decided, error)) *cobra.Command {
+	c := host.Config{Deadline: deadline}
 	cmd.Args = exactly(1)
 	policyFlags(cmd, console, &c)
 	modelFlag(cmd.Flags(), &c.Models)

@@ -15,7 +15,7 @@ func decidePlaceCommand(console *console) *cobra.Command {
 		Short:   "Choose a device for each operator of a plan",
 		Example: "  phost decide place --policy dyno.wasm examples/place.json",
 	}
-	return decideHookCommand(console, cmd, func(file string, text []byte) (*engine.DecideRequest, func(*engine.DecideResponse) decided, error) {
+	return decideHookCommand(console, cmd, oneOffDeadline, func(file string, text []byte) (*engine.DecideRequest, func(*engine.DecideResponse) decided, error) {
 		query := new(engine.PlaceQuery)
 		show := func(r *engine.DecideResponse) decided {
 			return placeResult{r.GetPlace().Devices, r.GetPlace().Seconds, verdictOf(r), query}

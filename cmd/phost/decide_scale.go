@@ -15,7 +15,7 @@ func decideScaleCommand(console *console) *cobra.Command {
 		Short:   "Choose a parallelism for each operator of a job",
 		Example: "  phost decide scale --policy extratree.wasm examples/scale.json",
 	}
-	return decideHookCommand(console, cmd, func(file string, text []byte) (*engine.DecideRequest, func(*engine.DecideResponse) decided, error) {
+	return decideHookCommand(console, cmd, oneOffDeadline, func(file string, text []byte) (*engine.DecideRequest, func(*engine.DecideResponse) decided, error) {
 		query := new(engine.ScaleQuery)
 		show := func(r *engine.DecideResponse) decided {
 			return scaleResult{r.GetScale().Parallelism, r.GetScale().SafeRate, verdictOf(r), query}

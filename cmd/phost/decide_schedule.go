@@ -16,7 +16,7 @@ func decideScheduleCommand(console *console) *cobra.Command {
 		Short:   "Choose a node for each task of a cluster",
 		Example: "  phost decide schedule --policy pcstream.wasm examples/schedule.json",
 	}
-	return decideHookCommand(console, cmd, func(file string, text []byte) (*engine.DecideRequest, func(*engine.DecideResponse) decided, error) {
+	return decideHookCommand(console, cmd, partitionDeadline, func(file string, text []byte) (*engine.DecideRequest, func(*engine.DecideResponse) decided, error) {
 		cluster := new(engine.Cluster)
 		show := func(r *engine.DecideResponse) decided {
 			s := r.GetSchedule()

@@ -12,7 +12,7 @@ import (
 
 func TestPcstreamPlusPartitionsAlikeInWasmAndCutsLessThanPcstream(t *testing.T) {
 	long(t)
-	// A unit of fuel counts as 1 ns but takes about 10, so this is what `decide`'s 5 s allow.
+	// A unit of fuel counts as 1 ns but takes about 10, so this is 5 s: well within `decide`'s deadline.
 	const fuel = 500 * time.Millisecond
 	cluster := thousandTasks(10)
 	under := func(policy string) host.Config {
