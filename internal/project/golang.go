@@ -66,7 +66,7 @@ func shippedNames() (names []string) {
 
 var (
 	packageClause  = regexp.MustCompile(`(?m)^package \w+$`)
-	sharedImport   = regexp.MustCompile(`"github.com/phost-project/phost/policies/(internal/\w+)"`)
+	sharedImport   = regexp.MustCompile(`"github.com/phost-project/phost/policies/([\w/-]+)"`)
 	packageComment = regexp.MustCompile(`\A// Package \w+ is`)
 )
 
@@ -97,7 +97,7 @@ func (d *draft) copyShipped(lang language, o Options) error {
 	return nil
 }
 
-// addCopy adds a shipped file, with the packages that it shares with other policies: a
+// addCopy adds a shipped file, with the other policies and shared packages that it imports: a
 // project cannot import those from phost.
 func (d *draft) addCopy(name string, source []byte) error {
 	d.files[name] = sharedImport.ReplaceAll(source, []byte(`"example.com/`+d.Name+`/$1"`))
