@@ -87,22 +87,21 @@ func (m *match) catalogue() (catalogue, error) {
 	if err != nil {
 		return nil, err
 	}
-	sources := slices.Concat(m.Contenders...)
-	for _, d := range m.Shipped {
-		sources = append(sources, d.Name())
-	}
-	// Other settings are checked contender by contender, but no file may run unchecked.
+	// Other settings are checked contender by contender, but no file may run before its checksum is.
 	loader.Settings = maps.Clone(m.Settings)
 	maps.DeleteFunc(loader.Settings, func(setting, _ string) bool { return !strings.HasSuffix(setting, ".sha256") })
-	named := len(sources) - len(m.Shipped)
-	policies, err := loader.LoadAll(sources[:named])
+	named, err := loader.LoadAll(slices.Compact(slices.Sorted(slices.Values(slices.Concat(m.Contenders...)))))
 	if err != nil {
 		return nil, err
 	}
+	var names []string
+	for _, d := range m.Shipped {
+		names = append(names, d.Name())
+	}
 	loader.Settings = nil
-	shipped, err := loader.LoadAll(sources[named:])
+	shipped, err := loader.LoadAll(names)
 	known := catalogue{}
-	for _, p := range slices.Concat(shipped, policies) {
+	for _, p := range slices.Concat(shipped, named) {
 		known[p.Source] = p
 		p.Close()
 	}

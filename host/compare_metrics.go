@@ -14,8 +14,64 @@ type metric struct {
 	of func(*Summary) float64 // NaN if it is unknown
 }
 
-func column(key, title, unit string, scale float64, decimals int, of func(*Summary) float64) metric {
-	return metric{compare.Metric{Key: key, Title: title, Unit: unit, Scale: scale, Decimals: decimals}, of}
+var (
+	latencyMetric = metric{
+		compare.Metric{Key: "mean_latency_ms", Title: "latency", Unit: "ms", Scale: 1, Digits: 3, Decimals: 4},
+		func(s *Summary) float64 { return s.MeanLatencyMs },
+	}
+	p99Metric = metric{
+		compare.Metric{Key: "p99_latency_ms", Title: "p99", Unit: "ms", Scale: 1, Digits: 3, Decimals: 4},
+		func(s *Summary) float64 { return s.P99LatencyMs },
+	}
+	regretMetric = metric{
+		compare.Metric{Key: "regret", Title: "regret", Unit: "%", Scale: 100, Digits: 4, Decimals: 1},
+		func(s *Summary) float64 { return orNaN(s.Regret) },
+	}
+	powerMetric = metric{
+		compare.Metric{Key: "mean_power_w", Title: "power", Unit: "W", Scale: 1, Digits: 4, Decimals: 1},
+		func(s *Summary) float64 { return orNaN(s.MeanPowerW) },
+	}
+	energyMetric = metric{
+		compare.Metric{Key: "energy_j", Title: "energy", Unit: "kJ", Scale: 1e-3, Digits: 4, Decimals: 3},
+		func(s *Summary) float64 { return orNaN(s.EnergyJ) },
+	}
+	trainingMetric = metric{
+		compare.Metric{Key: "training_seconds", Title: "training", Unit: "s", Scale: 1},
+		func(s *Summary) float64 { return s.TrainingSeconds },
+	}
+	workersMetric = metric{
+		compare.Metric{Key: "worker_hours", Title: "worker-hours", Scale: 1, Digits: 3, Decimals: 2},
+		func(s *Summary) float64 { return s.WorkerHours },
+	}
+	overLimitMetric = metric{
+		compare.Metric{Key: "over_limit_share", Title: "over limit", Unit: "%", Scale: 100, Digits: 3, Decimals: 2},
+		func(s *Summary) float64 { return s.OverLimitShare },
+	}
+	rescalesMetric = metric{
+		compare.Metric{Key: "rescales", Title: "rescales", Scale: 1, Digits: 3, Decimals: 1},
+		func(s *Summary) float64 { return float64(s.Rescales) },
+	}
+	migrationsMetric = metric{
+		compare.Metric{Key: "migrations", Title: "migrations", Scale: 1, Digits: 3, Decimals: 1},
+		func(s *Summary) float64 { return float64(s.Migrations) },
+	}
+	nodesMetric = metric{
+		compare.Metric{Key: "active_nodes", Title: "active nodes", Scale: 1, Digits: 3, Decimals: 1},
+		func(s *Summary) float64 { return s.ActiveNodes },
+	}
+)
+
+// metricsFor returns the columns that suit the hooks in which the contenders may differ.
+func metricsFor(hooks []string) []metric {
+	switch has := func(op abi.Op) bool { return slices.Contains(hooks, op.Name()) }; {
+	case has(abi.Op_OP_SCALE):
+		return []metric{workersMetric.headline(), overLimitMetric, rescalesMetric, latencyMetric, p99Metric}
+	case has(abi.Op_OP_SCHEDULE):
+		return []metric{latencyMetric.headline(), p99Metric, overLimitMetric, migrationsMetric, nodesMetric}
+	case has(abi.Op_OP_CLOCK) || has(abi.Op_OP_TRAIN):
+		return []metric{latencyMetric.headline(), p99Metric, regretMetric, powerMetric.headline(), energyMetric, trainingMetric}
+	}
+	return []metric{latencyMetric.headline(), p99Metric.headline(), regretMetric}
 }
 
 func (m metric) headline() metric {
@@ -28,32 +84,4 @@ func orNaN(value *float64) float64 {
 		return math.NaN()
 	}
 	return *value
-}
-
-// metricsFor returns the columns that suit the hooks in which the contenders may differ.
-func metricsFor(hooks []string) []metric {
-	var (
-		latency  = column("mean_latency_ms", "latency", "ms", 1, 4, func(s *Summary) float64 { return s.MeanLatencyMs })
-		p99      = column("p99_latency_ms", "p99", "ms", 1, 4, func(s *Summary) float64 { return s.P99LatencyMs })
-		regret   = column("regret", "regret", "%", 100, 1, func(s *Summary) float64 { return orNaN(s.Regret) })
-		power    = column("mean_power_w", "power", "W", 1, 2, func(s *Summary) float64 { return orNaN(s.MeanPowerW) })
-		energy   = column("energy_j", "energy", "kJ", 1e-3, 3, func(s *Summary) float64 { return orNaN(s.EnergyJ) })
-		training = column("training_seconds", "training", "s", 1, 0, func(s *Summary) float64 { return s.TrainingSeconds })
-
-		over       = column("over_limit_share", "over limit", "%", 100, 2, func(s *Summary) float64 { return s.OverLimitShare })
-		workers    = column("worker_hours", "worker-hours", "", 1, 2, func(s *Summary) float64 { return s.WorkerHours })
-		rescales   = column("rescales", "rescales", "", 1, 1, func(s *Summary) float64 { return float64(s.Rescales) })
-		nodes      = column("active_nodes", "active nodes", "", 1, 1, func(s *Summary) float64 { return s.ActiveNodes })
-		migrations = column("migrations", "migrations", "", 1, 1, func(s *Summary) float64 { return float64(s.Migrations) })
-		remote     = column("remote_share", "remote", "%", 100, 1, func(s *Summary) float64 { return s.RemoteShare })
-	)
-	switch has := func(op abi.Op) bool { return slices.Contains(hooks, op.Name()) }; {
-	case has(abi.Op_OP_SCALE):
-		return []metric{workers.headline(), over, rescales, nodes, latency, p99}
-	case has(abi.Op_OP_SCHEDULE):
-		return []metric{latency.headline(), p99, over, migrations, nodes, remote}
-	case has(abi.Op_OP_CLOCK) || has(abi.Op_OP_TRAIN):
-		return []metric{latency.headline(), p99, regret, power.headline(), energy, training}
-	}
-	return []metric{latency.headline(), p99.headline(), regret}
 }

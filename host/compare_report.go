@@ -3,19 +3,16 @@ package host
 import (
 	"math"
 
+	"github.com/phost-project/phost/host/internal/compare"
 	"github.com/phost-project/phost/host/internal/report"
 )
 
 // document has the table, and the record of each contender's first seed.
 func (m *match) document(c *Compared) report.Document {
 	t := c.Table()
-	compared := &report.Comparison{Notes: append([]string{t.Caption}, t.Notes...)}
+	labels := map[string]string{compare.Simulated: "simulated", compare.Emulated: "emulated"}
+	compared := &report.Comparison{Notes: append([]string{t.Caption}, t.Notes...), Label: labels[t.Basis]}
 	compared.Header, compared.Rows = t.Cells()
-	if c.Simulated {
-		compared.Label = "simulated"
-	} else if t.Basis != "measured" {
-		compared.Label = "emulated"
-	}
 	d := report.Document{Title: "Policies compared on " + c.Workload, Command: m.Command, Comparison: compared}
 	for i, row := range t.Rows {
 		compared.Contenders = append(compared.Contenders, row.Name)

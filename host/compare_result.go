@@ -1,13 +1,9 @@
 package host
 
 import (
-	"fmt"
 	"math"
 	"slices"
-	"strings"
 	"time"
-
-	"github.com/dustin/go-humanize/english"
 
 	"github.com/phost-project/phost/host/internal/compare"
 )
@@ -32,6 +28,7 @@ type Compared struct {
 
 	metrics []compare.Metric
 	warmup  time.Duration
+	limit   string
 }
 
 // A Contender is one row of [Compared].
@@ -64,6 +61,7 @@ func (m *match) comparison() *Compared {
 	if c.firstRun() == nil {
 		return nil
 	}
+	c.limit = limitOf(&m.RunConfig, c.firstRun())
 	for _, metric := range metricsFor(hooks) {
 		c.add(metric, m.summaries)
 	}
@@ -99,83 +97,4 @@ func (c *Compared) firstRun() *Summary {
 		}
 	}
 	return nil
-}
-
-// Table returns the comparison in the forms that people read. It is for one that [Compare] made.
-func (c *Compared) Table() compare.Table {
-	t := compare.Table{Basis: "measured", Metrics: c.metrics, Notes: c.notes()}
-	s := c.firstRun()
-	source, stream := "Measured", time.Duration(s.Batches)*time.Second
-	switch {
-	case s.ClusterSummary != nil:
-		t.Basis, source, stream = "simulated", "Simulated on "+s.Cluster, time.Duration(s.StreamSeconds)*time.Second+c.warmup
-	case c.Simulated:
-		t.Basis, source = "simulated", "Simulated from "+s.Profile
-	case c.Emulated:
-		t.Basis, source = "partly emulated", fmt.Sprintf("The CPU measured, %s emulated from %s", strings.Join(s.EmulatedDevices, ", "), s.Profile)
-	}
-	if s.GPU != "" && (!c.Emulated || c.showsPower()) {
-		source += ", with " + s.GPU
-	}
-	t.Caption = fmt.Sprintf("%s for %s of stream time. Traffic: %s. %s.", c.Workload, brief(stream), s.Traffic, source)
-	for _, row := range c.Contenders {
-		t.Rows = append(t.Rows, compare.Row{Name: row.Name, Seeds: len(row.Runs), Faults: row.Faults, Figures: row.Figures})
-	}
-	if emulated := emulatedPower(s); c.showsPower() && !c.Simulated && emulated != "" {
-		t.Basis, t.Notes = "partly emulated", append(t.Notes, "Power and energy are emulated for "+emulated+".")
-	}
-	return t
-}
-
-func (c *Compared) showsPower() bool {
-	return slices.ContainsFunc(c.metrics, func(m compare.Metric) bool { return m.Key == "mean_power_w" })
-}
-
-func emulatedPower(s *Summary) string {
-	var devices []string
-	if s.PlacementSummary != nil {
-		for _, d := range s.DeviceEnergy {
-			if !d.Measured {
-				devices = append(devices, d.Device)
-			}
-		}
-	}
-	return strings.Join(devices, ", ")
-}
-
-func (c *Compared) notes() (notes []string) {
-	add := func(format string, args ...any) { notes = append(notes, fmt.Sprintf(format, args...)) }
-	span := "the whole run, cold start included"
-	if c.warmup > 0 {
-		span = "all but the first " + brief(c.warmup)
-	}
-	if n := len(c.Seeds); n == 1 {
-		add("Seed %d alone, so there are no confidence intervals. Figures cover %s.", c.Seeds[0], span)
-	} else {
-		add("Means over seeds %d to %d, ± a %.0f%% Student-t interval. Figures cover %s.", c.Seeds[0], c.Seeds[n-1], 100*c.Confidence, span)
-	}
-	if len(c.Contenders) > 1 {
-		add("Δ is the difference from %s in the column before it, paired by seed.", c.Contenders[0].Name)
-	}
-	if slices.ContainsFunc(c.metrics, func(m compare.Metric) bool { return m.Key == "regret" }) {
-		add("Regret is the time lost against the best placement of each batch.")
-	}
-	for _, row := range c.Contenders {
-		fallbacks, decisions := 0, 0
-		for _, s := range row.Runs {
-			fallbacks, decisions = fallbacks+s.Fallbacks, decisions+s.Decisions
-		}
-		if row.Faults > 0 {
-			add("%s %s had %s; the fallback made %d of %d decisions.", compare.FaultMark, row.Name, english.Plural(row.Faults, "fault", ""), fallbacks, decisions)
-		}
-	}
-	if c.Interrupted {
-		add("Stopped early: each row has only its runs that finished, and one run gives no interval.")
-	}
-	return notes
-}
-
-// brief writes 30m for 30m0s.
-func brief(d time.Duration) string {
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }

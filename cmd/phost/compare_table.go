@@ -1,7 +1,7 @@
 package main
 
 import (
-	"slices"
+	"sort"
 	"strings"
 
 	"charm.land/lipgloss/v2"
@@ -11,7 +11,7 @@ import (
 
 const (
 	tableWidth = 110
-	gutter     = "   "
+	gutter     = "  "
 )
 
 func comparedText(c *host.Compared, format string) string {
@@ -22,54 +22,55 @@ func comparedText(c *host.Compared, format string) string {
 	case "markdown":
 		return t.Markdown()
 	}
-	text := lipgloss.Wrap(t.Caption, tableWidth, "") + "\n"
 	groups := t.Columns()
 	names := groups[0][0]
 	names[0] += " " + caution.Render("("+t.Basis+")")
-	names = padded(names, lipgloss.Left)
-
-	// Columns that do not fit go in a further block, which has the names again.
-	var blocks [][]string
+	var parts []string
 	for _, group := range groups[1:] {
-		lines := make([]string, len(names))
+		var columns []string
 		for _, column := range group {
-			lines = beside(lines, aligned(column))
+			columns = append(columns, gutter, aligned(column))
 		}
-		if len(blocks) == 0 || lipgloss.Width(blocks[len(blocks)-1][0]+lines[0]) > tableWidth {
-			blocks = append(blocks, slices.Clone(names))
-		}
-		for i, line := range lines {
-			blocks[len(blocks)-1][i] += line
-		}
+		parts = append(parts, lipgloss.JoinHorizontal(lipgloss.Top, columns...))
 	}
-	for _, lines := range blocks {
-		lines = slices.Insert(lines, 1, faint.Render(strings.Repeat("─", lipgloss.Width(lines[0]))))
+
+	text := lipgloss.Wrap(t.Caption, tableWidth, "") + "\n\n"
+	for _, block := range evenBlocks(strings.Join(names, "\n"), parts) {
+		heading, rows, _ := strings.Cut(block, "\n")
+		text += heading + "\n" + faint.Render(strings.Repeat("─", lipgloss.Width(block))) + "\n"
+		for row := range strings.Lines(rows) {
+			text += strings.TrimRight(row, " \n") + "\n"
+		}
 		text += "\n"
-		for _, line := range lines {
-			text += strings.TrimRight(line, " ") + "\n"
-		}
 	}
-	text += "\n"
 	for _, note := range t.Notes {
 		text += indent(lipgloss.Wrap(note, tableWidth, ""), "")
 	}
 	return text
 }
 
-func beside(lines, column []string) []string {
-	for i, cell := range column {
-		lines[i] += gutter + cell
+// evenBlocks sets a table's parts beside its names, in as few blocks as fit, and those about equally wide.
+func evenBlocks(names string, parts []string) []string {
+	fill := func(width int) (blocks []string) {
+		for _, part := range parts {
+			if len(blocks) == 0 || lipgloss.Width(blocks[len(blocks)-1])+lipgloss.Width(part) > width {
+				blocks = append(blocks, names)
+			}
+			blocks[len(blocks)-1] = lipgloss.JoinHorizontal(lipgloss.Top, blocks[len(blocks)-1], part)
+		}
+		return blocks
 	}
-	return lines
+	fewest := len(fill(tableWidth))
+	return fill(sort.Search(tableWidth, func(width int) bool { return len(fill(width)) <= fewest }))
 }
 
 // aligned lines up the means and the margins of a column, under its heading.
-func aligned(column []string) []string {
+func aligned(column []string) string {
 	means, margins := make([]string, len(column)-1), make([]string, len(column)-1)
 	for i, cell := range column[1:] {
 		means[i], margins[i], _ = strings.Cut(cell, " ± ")
 	}
-	cells, wide := padded(means, lipgloss.Right), padded(margins, lipgloss.Right)
+	cells, wide := padded(means), padded(margins)
 	for i, margin := range margins {
 		switch {
 		case margin != "":
@@ -78,14 +79,10 @@ func aligned(column []string) []string {
 			cells[i] += "   " + wide[i]
 		}
 	}
-	return padded(append(column[:1:1], cells...), lipgloss.Right)
+	return lipgloss.JoinVertical(lipgloss.Right, append(column[:1:1], cells...)...)
 }
 
-// padded makes cells equally wide.
-func padded(cells []string, side lipgloss.Position) (even []string) {
-	width := lipgloss.Width(strings.Join(cells, "\n"))
-	for _, cell := range cells {
-		even = append(even, lipgloss.PlaceHorizontal(width, side, cell))
-	}
-	return even
+// padded sets cells flush right.
+func padded(cells []string) []string {
+	return strings.Split(lipgloss.JoinVertical(lipgloss.Right, cells...), "\n")
 }

@@ -56,6 +56,7 @@ func (t Table) Markdown() string {
 	var b strings.Builder
 	line := func(cells []string) { b.WriteString("| " + strings.Join(cells, " | ") + " |\n") }
 	header, rows := t.Cells()
+	header[0] += " (" + t.Basis + ")" // in case the table is copied without its caption
 	b.WriteString(inertMarkdown(t.Caption) + "\n\n")
 	line(header)
 	b.WriteString("| --- |" + strings.Repeat(" ---: |", len(header)-1) + "\n")

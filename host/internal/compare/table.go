@@ -17,8 +17,8 @@ type Metric struct {
 	Title, Unit string
 	// Scale turns the summary's unit into Unit.
 	Scale float64
-	// Decimals are the most that are shown.
-	Decimals int
+	// Digits are the significant ones that the least value shows, unless they need more than Decimals.
+	Digits, Decimals int
 	// Headline gives its difference from the first contender a column too.
 	Headline bool
 }
@@ -33,12 +33,18 @@ type Row struct {
 // A Table is a comparison, ready to print.
 type Table struct {
 	Caption string
-	// Basis is "simulated", "partly emulated" or "measured".
-	Basis   string
+	Basis   string // Simulated, Emulated or Measured
 	Metrics []Metric
 	Rows    []Row
 	Notes   []string
 }
+
+// What a table's figures rest on.
+const (
+	Simulated = "simulated"
+	Emulated  = "partly emulated"
+	Measured  = "measured"
+)
 
 // FaultMark follows the name of a contender that faulted.
 const FaultMark = "†"
@@ -87,12 +93,12 @@ func (t Table) column(heading string, cell func(Row) string) []string {
 	return column
 }
 
-// means gives the least of a column three figures, and the rest as many decimals.
+// means gives a whole column the decimals that its least value needs.
 func (t Table) means(m Metric) []string {
 	decimals := 0
 	for _, r := range t.Rows {
 		if f := r.Figures[m.Key]; f != nil && f.Mean != 0 {
-			decimals = max(decimals, min(m.Decimals, 2-int(math.Floor(math.Log10(math.Abs(f.Mean*m.Scale))))))
+			decimals = max(decimals, min(m.Decimals, m.Digits-1-int(math.Floor(math.Log10(math.Abs(f.Mean*m.Scale))))))
 		}
 	}
 	heading := m.Title
@@ -114,7 +120,7 @@ func (t Table) differences(m Metric) []string {
 			return unknown
 		}
 		text := f.Relative.spell(100, 1)
-		if !strings.HasPrefix(text, "-") {
+		if 100*f.Relative.Mean >= 0.05 { // which does not show as zero
 			text = "+" + text
 		}
 		return text

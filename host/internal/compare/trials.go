@@ -42,7 +42,7 @@ func Run(ctx context.Context, trials []Trial, atOnce int, run func(context.Conte
 				if ctx.Err() != nil {
 					return
 				}
-				if err := run(ctx, t); err != nil && (ctx.Err() == nil || !errors.Is(err, context.Cause(ctx)) && !errors.Is(err, ctx.Err())) {
+				if err := run(ctx, t); err != nil && !errors.Is(err, ctx.Err()) {
 					failures[i] = err
 					stop()
 				}

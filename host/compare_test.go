@@ -1,0 +1,154 @@
+package host_test
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"log/slog"
+	"os"
+	"path/filepath"
+	"runtime"
+	"slices"
+	"strings"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/phost-project/phost/host"
+	"github.com/phost-project/phost/sdk"
+)
+
+// sized puts batches of some size on the GPU. It tells first of each run that it begins.
+type sized struct {
+	Rows  int `default:"100"`
+	begun bool
+}
+
+var first struct {
+	sync.Mutex
+	rows []int
+}
+
+func (p *sized) Place(r *sdk.PlaceRequest) (sdk.Placement, error) {
+	if !p.begun {
+		first.Lock()
+		p.begun, first.rows = true, append(first.rows, p.Rows)
+		first.Unlock()
+	}
+	if r.Rows < p.Rows {
+		return r.AllOn(sdk.CPU), nil
+	}
+	return r.AllOn(sdk.GPU), nil
+}
+
+func comparing(contenders ...string) host.CompareConfig {
+	var c host.CompareConfig
+	c.Shipped = []sdk.Definition{sdk.Define[mirror]("mirror"), sdk.Define[sized]("sized"), sdk.Define[passive]("passive")}
+	c.Simulate, c.Seed, c.Duration, c.Log = true, 7, 15*time.Second, slog.New(slog.DiscardHandler)
+	for _, contender := range contenders {
+		c.Contenders = append(c.Contenders, strings.Split(contender, "+"))
+	}
+	return c
+}
+
+func mustCompare(t *testing.T, c host.CompareConfig) *host.Compared {
+	t.Helper()
+	result, err := host.Compare(t.Context(), c)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return result
+}
+
+func withoutWall(t *testing.T, s host.Summary) string {
+	s.Wall = host.Summary{}.Wall
+	text, err := json.Marshal(s)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return string(text)
+}
+
+func TestEachRunOfAComparisonIsTheRunAlone(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(5))
+	const trace = "rate\n5\n50\n500\n"
+	c := comparing("mirror", "sized")
+	c.Rate, c.Step, c.Stdin, c.Settings = "-", 5*time.Second, strings.NewReader(trace), map[string]string{"sized.rows": "200"}
+	c.Report = filepath.Join(t.TempDir(), "r.html") // so the first seed is recorded
+	for _, contender := range mustCompare(t, c).Contenders {
+		sum := 0.0
+		for i := range host.DefaultSeeds {
+			alone := c.RunConfig
+			alone.Policies, alone.Settings, alone.Report = []string{contender.Name}, contender.Settings, ""
+			alone.Seed, alone.Stdin = c.Seed+uint64(i), strings.NewReader(trace)
+			s, err := host.Run(t.Context(), alone)
+			if err != nil {
+				t.Fatal(err)
+			}
+			if got, want := withoutWall(t, *contender.Runs[i]), withoutWall(t, *s); got != want {
+				t.Errorf("compared:\n%s\nalone:\n%s", got, want)
+			}
+			sum += s.MeanLatencyMs
+		}
+		if got, want := contender.Figures["mean_latency_ms"].Mean, sum/host.DefaultSeeds; fmt.Sprintf("%.9g", got) != fmt.Sprintf("%.9g", want) {
+			t.Errorf("%s has a mean of %v, want %v", contender.Name, got, want)
+		}
+	}
+}
+
+func TestOneClockPolicyLengthensEveryRun(t *testing.T) {
+	c := comparing("mirror", "mirror+passive")
+	c.Duration, c.Seeds, c.TrainEvery, c.Rate = 0, 1, 24*time.Hour, "1"
+	for _, contender := range mustCompare(t, c).Contenders {
+		if batches := contender.Runs[0].Batches; batches != 3*60*60 {
+			t.Errorf("%s ran %d batches", contender.Name, batches)
+		}
+	}
+}
+
+func TestMeasuredRunsTakeTurns(t *testing.T) {
+	c := comparing("sized")
+	c.Simulate, c.GPU, c.Duration, c.Sweeps, first.rows = false, "emulated", 2*time.Second, []string{"sized.rows=1,2,3"}, nil
+	result := mustCompare(t, c)
+	if want := []int{1, 2, 3, 2, 3, 1, 3, 1, 2}; !slices.Equal(first.rows, want) {
+		t.Errorf("they ran in the order %v", first.rows)
+	}
+	if table := result.Table(); table.Basis != "partly emulated" || result.Simulated || !result.Emulated || result.Contenders[0].Figures["regret"] != nil {
+		t.Errorf("the table is %+v", table)
+	}
+}
+
+func TestNothingRunsIfTheLastContenderIsWrong(t *testing.T) {
+	c := comparing("sized")
+	c.Sweeps, first.rows = []string{"sized.rows=1,many"}, nil
+	if _, err := host.Compare(t.Context(), c); !errors.Is(err, host.ErrBadInput) || first.rows != nil {
+		t.Errorf("got %v after %d runs", err, len(first.rows))
+	}
+}
+
+func TestAnInterruptKeepsTheRunsThatFinished(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	folder, temporary := t.TempDir(), t.TempDir()
+	t.Setenv("TMPDIR", temporary)
+	ctx, interrupt := context.WithCancel(t.Context())
+	defer interrupt()
+	c := comparing("mirror", "sized")
+	c.Report = filepath.Join(folder, "r.html")
+	c.Advanced = func(done float64, _ int) {
+		if done > 3.5 {
+			interrupt()
+		}
+	}
+	result, err := host.Compare(ctx, c)
+	if err != nil || !result.Interrupted || len(result.Contenders[0].Runs) != 2 || len(result.Contenders[1].Runs) != 1 {
+		t.Fatalf("got %+v and %v", result, err)
+	}
+	if text := result.Table().Markdown(); !strings.Contains(text, "| sized | 1 |") || !strings.Contains(text, "Stopped early") {
+		t.Error(text)
+	}
+	written, _ := os.ReadDir(folder)
+	if left, _ := os.ReadDir(temporary); len(left) != 0 || len(written) != 1 || written[0].Name() != "r.html" {
+		t.Errorf("it wrote %v, and left %v", written, left)
+	}
+}
