@@ -98,12 +98,20 @@ func TestEachRunOfAComparisonIsTheRunAlone(t *testing.T) {
 }
 
 func TestOneClockPolicyLengthensEveryRun(t *testing.T) {
-	c := comparing("mirror", "mirror+passive")
-	c.Duration, c.Seeds, c.TrainEvery, c.Rate = 0, 1, 24*time.Hour, "1"
-	for _, contender := range mustCompare(t, c).Contenders {
-		if batches := contender.Runs[0].Batches; batches != 3*60*60 {
-			t.Errorf("%s ran %d batches", contender.Name, batches)
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1))
+	for second, want := range map[string]time.Duration{"sized": 30 * time.Minute, "sized+passive": 3 * time.Hour} {
+		ctx, interrupt := context.WithCancel(t.Context())
+		c, got := comparing("mirror", second), time.Duration(0)
+		c.Duration, c.Advanced = 0, func(done float64, _ int) {
+			if got == 0 && done > 0 { // one second of mirror's run
+				got = time.Duration(float64(time.Second) / done).Round(time.Second)
+				interrupt()
+			}
 		}
+		if result, err := host.Compare(ctx, c); result != nil || err == nil || got != want {
+			t.Errorf("beside %s, mirror runs for %v, and ends with %v", second, got, err)
+		}
+		interrupt()
 	}
 }
 
