@@ -32,7 +32,7 @@ func (c *clocking) decided(e *record.Entry) {
 	c.survey.decided(e)
 }
 
-var powerAxis = chart.Axis{Title: "Power", Unit: "W", Zero: true}
+var powerAxis = chart.Axis{Title: "Power", Unit: "W"}
 
 func (s *subject) clocksOverTime() []sketch {
 	c := &s.clocking
@@ -44,7 +44,7 @@ func (s *subject) clocksOverTime() []sketch {
 	}
 	return s.overTime("clocks", "Power and clocks", "What the card reported at each decision."+c.powerW.thinning("readings"),
 		chart.Panel{Height: 90, Y: powerAxis, Layers: slices.Concat(
-			c.searching.shade("trying settings", chart.Nth(1).Faded(0.15)), c.powerW.curve(chart.Line{Style: chart.Nth(0)}), c.limitW.limit())},
+			c.searching.shade("trying settings", probing), c.powerW.curve(chart.Line{Style: chart.Nth(s.run.style)}), c.limitW.limit())},
 		chart.Panel{Height: 80, Y: chart.Axis{Title: "Clock", Unit: "MHz", Zero: true}, Layers: slices.Concat(
 			c.coreMHz.steps(chart.Line{Name: "core", Style: chart.Nth(0), Marked: true}),
 			c.memoryMHz.steps(chart.Line{Name: "memory", Style: chart.Nth(1), Marked: true}))})

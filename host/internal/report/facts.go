@@ -9,10 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/dustin/go-humanize"
-
 	"github.com/phost-project/phost/host/internal/record"
-	"github.com/phost-project/phost/host/internal/report/chart"
 )
 
 // facts are what a record says of itself.
@@ -52,7 +49,7 @@ func (f *facts) precede(r *record.Reader) (series string, err error) {
 		return all.Series, nil
 	}
 	f.version, f.ended, f.served = all.Phost, all.Ended, all.Series != ""
-	if f.served || all.Settings == nil {
+	if f.setup, f.summary = all.Setup, all.Summary; f.served || all.Settings == nil {
 		return all.Series, nil
 	}
 	var settings struct {
@@ -62,7 +59,7 @@ func (f *facts) precede(r *record.Reader) (series string, err error) {
 	}
 	err = json.Unmarshal(all.Settings, &settings)
 	warmup, _ := time.ParseDuration(settings.Warmup) // none, if it is not there
-	f.setup, f.summary, f.asked, f.set, f.warmupS = all.Setup, all.Summary, settings.Policy, settings.Set, warmup.Seconds()
+	f.asked, f.set, f.warmupS = settings.Policy, settings.Set, warmup.Seconds()
 	return "", r.Damaged(err)
 }
 
@@ -128,7 +125,8 @@ func (r *run) describeInput() [][2]string {
 	return stating([][2]string{{"workload", r.Workload}, {"traffic", r.Traffic}, {"GPU", r.GPU}, {"times", times}})
 }
 
-func (r *run) describe() [][2]string {
+// describe names no file if the record was only a temporary one.
+func (r *run) describe(temporary bool) [][2]string {
 	var policies, settings []string
 	for _, p := range r.Policies {
 		policies = append(policies, fmt.Sprintf("%s (%s) decides %s", p.Name, p.Runtime, cmp.Or(strings.Join(p.Hooks, ", "), "nothing")))
@@ -137,14 +135,16 @@ func (r *run) describe() [][2]string {
 		settings = append(settings, fmt.Sprintf("%s=%v", key, value))
 	}
 	slices.Sort(settings)
-	written := fmt.Sprintf("%s, by phost %s, from %s", r.fileName(), r.version, readable(r.started))
-	if len(r.paths) > 1 {
-		written = fmt.Sprintf("%d files, by phost %s, from %s", len(r.paths), r.version, readable(r.started))
-	}
+	started, files := readable(r.started)+", by phost "+r.version, r.fileName()
 	if r.Workload != "" {
-		written += fmt.Sprintf(", with seed %d", r.Seed)
+		started += fmt.Sprintf(", with seed %d", r.Seed)
 	}
-	return stating([][2]string{{"policies", strings.Join(policies, "; ")}, {"settings", strings.Join(settings, ", ")}, {"record", written}})
+	if len(r.paths) > 1 {
+		files += fmt.Sprintf(" and %d more", len(r.paths)-1)
+	} else if temporary {
+		files = ""
+	}
+	return stating([][2]string{{"policies", strings.Join(policies, "; ")}, {"settings", strings.Join(settings, ", ")}, {"started", started}, {"record", files}})
 }
 
 func stating(pairs [][2]string) [][2]string {
@@ -156,14 +156,4 @@ func readable(rfc3339 string) string {
 		return t.UTC().Format(time.DateTime) + " UTC"
 	}
 	return "an unknown time"
-}
-
-func count(n int) string { return humanize.Comma(int64(n)) }
-
-// duration writes seconds to three figures.
-func duration(seconds float64) string {
-	if seconds >= 1 {
-		return chart.Number(seconds, 3) + " s"
-	}
-	return chart.Number(1e3*seconds, 3) + " ms"
 }

@@ -2,6 +2,7 @@ package report
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"time"
 
@@ -46,13 +47,21 @@ func (l *latency) meaning() string {
 	return "The time from a tuple's arrival to its result, as the engine reported it."
 }
 
-// axisFor is logarithmic if the values are too far apart for the small ones to be seen otherwise.
+// axisFor is logarithmic if the peak would otherwise flatten the usual values of some trace.
 func axisFor(title, unit string, traces ...trace) chart.Axis {
-	var all bucket
+	peak, usual := 0.0, math.Inf(1)
 	for _, t := range traces {
-		all.merge(t.whole())
+		var means []float64
+		for _, b := range t.buckets {
+			if b.known > 0 {
+				peak, means = max(peak, b.high.Y), append(means, b.sum/float64(b.known))
+			}
+		}
+		if slices.Sort(means); means != nil {
+			usual = min(usual, means[len(means)/2])
+		}
 	}
-	return chart.Axis{Title: title, Unit: unit, Zero: true, Log: all.low.Y > 0 && all.high.Y > 20*all.low.Y}
+	return chart.Axis{Title: title, Unit: unit, Zero: true, Log: usual > 0 && peak > 10*usual}
 }
 
 func (s *subject) latencyOverTime() []sketch {
@@ -62,7 +71,7 @@ func (s *subject) latencyOverTime() []sketch {
 	}
 	return s.overTime("latency", "Latency over time", l.meaning()+l.series.thinning(l.values()),
 		chart.Panel{Height: 120, Y: axisFor("Latency", chart.Seconds, l.series, l.limit), Layers: slices.Concat(
-			s.placing.exploring.shade("exploring", chart.Nth(1).Faded(0.15)), l.series.curve(chart.Line{Style: chart.Nth(0)}), l.limit.limit())},
+			s.placing.exploring.shade("exploring", probing), l.series.curve(chart.Line{Style: chart.Nth(s.run.style)}), l.limit.limit())},
 		chart.Panel{Height: 56, Y: chart.Axis{Title: "Batch", Unit: "rows", Zero: true, Whole: true}, Layers: s.placing.rows.curve(chart.Line{Style: chart.Grey})})
 }
 
@@ -80,7 +89,7 @@ func (s *subject) latencyTail(overlaid bool) []sketch {
 }
 
 func (s *subject) tailSketch(more string, lines ...chart.Layer) []sketch {
-	caption := fmt.Sprintf("The share of %s with at least each latency.", s.latency.values())
+	caption := fmt.Sprintf("The share of %s with at least each latency, from the median up.", s.latency.values())
 	if s.latency.hook != "place" {
 		caption += " A report is a mean, so single tuples have a longer tail."
 	}

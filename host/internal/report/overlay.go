@@ -24,16 +24,20 @@ func means(c *Comparison) []sketch {
 	figure := chart.Chart{Title: "Means", Stamp: c.Label, Width: chart.Wide}
 	caption := "Each contender's mean."
 	for _, m := range c.Metrics {
-		values := m.Values[:min(len(m.Values), len(names))]
-		if !slices.ContainsFunc(values, func(e Estimate) bool { return finite(e.Mean) }) {
+		var centres []float64
+		for _, e := range m.Values[:min(len(m.Values), len(names))] {
+			centres = append(centres, e.Mean)
+		}
+		if !slices.ContainsFunc(centres, finite) {
 			continue
 		}
 		p := chart.Panel{Heading: m.Title, X: chart.Axis{Zero: true}, Y: chart.Axis{Names: names}, Height: vg.Length(14 * len(names))}
 		if m.Unit != "" {
 			p.Heading += " (" + m.Unit + ")"
 		}
-		for i, e := range values {
-			if p.Layers = append(p.Layers, chart.Bar{Row: i, Value: e.Mean, Low: e.Low, High: e.High, Style: chart.Nth(i)}); finite(e.Low + e.High) {
+		for i, words := range alike(centres) {
+			e := m.Values[i]
+			if p.Layers = append(p.Layers, chart.Bar{Row: i, Value: e.Mean, Low: e.Low, High: e.High, Words: words, Style: chart.Nth(i)}); finite(e.Low + e.High) {
 				caption = "Each contender's mean over the seeds. Whiskers are confidence intervals."
 			}
 		}
@@ -60,17 +64,14 @@ type contender struct {
 type contenders []contender
 
 // contendersOf takes the runs of the first one's workload, as many as have styles of their own.
-func contendersOf(c *Comparison, runs []*run) (all contenders, leftOut int) {
-	for i, r := range runs {
+func contendersOf(runs []*run) (all contenders, leftOut int) {
+	for _, r := range runs {
 		job := slices.IndexFunc(r.subjects, func(s *subject) bool { return !s.card })
-		if c != nil && slices.Contains(c.Contenders, r.label) {
-			i = slices.Index(c.Contenders, r.label)
-		}
-		if job < 0 || r.served || i >= chart.Distinct || all != nil && r.Workload != all[0].job.run.Workload {
+		if job < 0 || r.served || r.style >= chart.Distinct || all != nil && r.Workload != all[0].job.run.Workload {
 			leftOut++
 			continue
 		}
-		one := contender{chart.Line{Name: r.label, Style: chart.Nth(i), Marked: true}, r.subjects[job], new(subject)}
+		one := contender{chart.Line{Name: r.label, Style: chart.Nth(r.style), Marked: true}, r.subjects[job], new(subject)}
 		if card := slices.IndexFunc(r.subjects, func(s *subject) bool { return s.card }); card >= 0 {
 			one.card = r.subjects[card]
 		}
@@ -91,7 +92,7 @@ func (cs contenders) lines(steps bool, points func(contender) []chart.XY) (layer
 
 // overlays draws runs of one workload together.
 func overlays(c *Comparison, runs []*run) []sketch {
-	cs, leftOut := contendersOf(c, runs)
+	cs, leftOut := contendersOf(runs)
 	if len(cs) < 2 {
 		return nil
 	}
@@ -159,7 +160,7 @@ func (cs contenders) bySize() []sketch {
 		return nil
 	}
 	return narrow("sizes", "Latency by batch size", "The mean latency of the batches of each size, without those that were placed to explore.", chart.Panel{
-		X: batchSize, Y: chart.Axis{Title: "Latency", Unit: chart.Seconds, Log: true},
+		X: chart.Axis{Title: "Batch size", Unit: "rows", Zero: true}, Y: chart.Axis{Title: "Latency", Unit: chart.Seconds, Zero: true},
 		Layers: cs.lines(false, func(c contender) []chart.XY { return c.job.placing.latencyBySize() }),
 	})
 }

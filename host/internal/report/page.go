@@ -8,6 +8,7 @@ import (
 	"fmt"
 	"html/template"
 	"io"
+	"math"
 	"slices"
 	"sync"
 
@@ -68,6 +69,9 @@ func overview(d Document, runs []*run) page {
 	if len(runs) > 0 && !slices.ContainsFunc(runs, func(r *run) bool { return !slices.Equal(r.describeInput(), runs[0].describeInput()) }) {
 		p.Facts, p.Title = runs[0].describeInput(), cmp.Or(d.Title, runs[0].Workload, p.Title)
 	}
+	if len(runs) == 1 && d.Title == "" && runs[0].Workload != "" {
+		p.Title = runs[0].label + " on " + runs[0].Workload
+	}
 	if c := d.Comparison; c != nil {
 		p.Summary = &table{c.Header, c.Rows, c.Notes}
 	}
@@ -111,15 +115,17 @@ func summaries(runs []*run) *table {
 		}
 	}
 	for _, c := range summaryColumns {
-		if !slices.ContainsFunc(runs, func(r *run) bool { v, known := r.summary[c.field].(float64); return known && (v != 0 || c.ifZero) }) {
+		values := slices.Repeat([]float64{math.NaN()}, len(runs))
+		for i, r := range runs {
+			if v, known := r.summary[c.field].(float64); known {
+				values[i] = c.factor * v
+			}
+		}
+		if !slices.ContainsFunc(values, func(v float64) bool { return finite(v) && (v != 0 || c.ifZero) }) {
 			continue
 		}
 		t.Header = append(t.Header, c.heading)
-		for i, r := range runs {
-			cell := "–"
-			if v, known := r.summary[c.field].(float64); known {
-				cell = chart.Number(c.factor*v, max(3, len(fmt.Sprintf("%.0f", c.factor*v))))
-			}
+		for i, cell := range alike(values) {
 			t.Rows[i] = append(t.Rows[i], cell)
 		}
 	}

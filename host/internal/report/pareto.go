@@ -154,8 +154,11 @@ func (s *subject) paretoFront() []sketch {
 	if points == nil {
 		var rows float64
 		points, rows = v.measured()
-		caption = fmt.Sprintf("Each of %d settings' mean power, and the latency of %s at about %s rows. They are worked out from the recorded readings, "+
-			"so the policy's own estimates may differ.", len(points), v.job, chart.Number(rows, 2))
+		caption = fmt.Sprintf("The mean power and latency at each of %d settings, for batches of about %s rows. They are worked out from the recorded readings, "+
+			"so the policy's own estimates may differ.", len(points), chart.Number(rows, 2))
+		if s.run.served {
+			caption += " The batches are those of " + v.job + "."
+		}
 	}
 	if len(points) < fewestSettings || !s.clocking.controlled {
 		return nil

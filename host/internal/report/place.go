@@ -34,7 +34,7 @@ type placing struct {
 	operators []*operator
 	byName    map[string]*operator
 	untracked bool
-	bySize    map[int]*sizeBin // of those that did not explore
+	bySize    map[int]sizeBin // of those that did not explore
 }
 
 type operator struct {
@@ -73,7 +73,7 @@ func (p *placing) ran(e *record.Entry) bool {
 		return true
 	}
 	if p.byName == nil {
-		p.byName, p.bySize = map[string]*operator{}, map[int]*sizeBin{}
+		p.byName, p.bySize = map[string]*operator{}, map[int]sizeBin{}
 	}
 	p.rows.add(e.TimeS, batch.Rows)
 	size, explored := sizeOf(batch.Rows), e.Sequence > 0 && p.explorers[uint8(e.Sequence)] == e.Sequence
@@ -83,10 +83,14 @@ func (p *placing) ran(e *record.Entry) bool {
 			op.runs[runKey{size, device, explored}]++
 		}
 	}
-	if !explored && finite(e.LatencyS) {
-		b := cmp.Or(p.bySize[size], new(sizeBin))
-		b.batches, b.rows, b.seconds, p.bySize[size] = b.batches+1, b.rows+batch.Rows, b.seconds+e.LatencyS, b
+	if explored {
+		return true
 	}
+	b := p.bySize[size]
+	if finite(e.LatencyS) {
+		b = sizeBin{b.batches + 1, b.rows + batch.Rows, b.seconds + e.LatencyS}
+	}
+	p.bySize[size] = b
 	return true
 }
 
@@ -116,8 +120,6 @@ func (p *placing) latencyBySize() (points []chart.XY) {
 	return points
 }
 
-var batchSize = chart.Axis{Title: "Batch size", Unit: "rows", Log: true}
-
 func (s *subject) devices() []sketch {
 	p := &s.placing
 	if len(p.devices) < 2 {
@@ -137,7 +139,10 @@ func (s *subject) devices() []sketch {
 	if p.untracked {
 		caption += fmt.Sprintf(" Only the first %s operators and %d devices were counted.", count(maxOperatorsKept), chart.Distinct)
 	}
-	panel := chart.Panel{X: batchSize, Height: vg.Length(max(2, len(shown)) * min(20, max(12, 140/len(shown)))), Layers: p.cells(shown, explored)}
+	panel := chart.Panel{
+		X: chart.Axis{Title: "Batch size", Unit: "rows", Log: true}, Layers: p.cells(shown, explored),
+		Height: vg.Length(max(2, len(shown)) * min(20, max(12, 140/len(shown)))),
+	}
 	for _, op := range shown {
 		panel.Y.Names = append(panel.Y.Names, op.name)
 	}
@@ -147,6 +152,9 @@ func (s *subject) devices() []sketch {
 // cells returns a layer for each device, in the order of their names.
 func (p *placing) cells(operators []*operator, explored bool) (layers []chart.Layer) {
 	least, most := sizeOf(p.rows.whole().low.Y), sizeOf(p.rows.whole().high.Y)
+	if len(p.bySize) > 0 {
+		least = slices.Min(slices.Collect(maps.Keys(p.bySize)))
+	}
 	width := 1 + (most-least)/maxSizeColumns
 	names := slices.Sorted(slices.Values(p.devices))
 	boxes := make([][]chart.Box, len(names))
@@ -174,13 +182,6 @@ func (p *placing) cells(operators []*operator, explored bool) (layers []chart.La
 		layers = append(layers, chart.Boxes{Name: name, Boxes: boxes[i], Style: chart.Nth(i)})
 	}
 	return layers
-}
-
-func sum(values []float64) (total float64) {
-	for _, v := range values {
-		total += v
-	}
-	return total
 }
 
 // greatest returns the n items that weigh most, in their own order.

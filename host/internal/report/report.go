@@ -106,6 +106,9 @@ func Build(ctx context.Context, d Document) (*Report, error) {
 		if err != nil {
 			return nil, err
 		}
+		if r.style = i; d.Comparison != nil && slices.Contains(d.Comparison.Contenders, r.label) {
+			r.style = slices.Index(d.Comparison.Contenders, r.label)
+		}
 		runs = append(runs, r)
 	}
 	tellApart(runs)
@@ -115,7 +118,7 @@ func Build(ctx context.Context, d Document) (*Report, error) {
 	for i, r := range runs {
 		if i < maxSources {
 			s := p.section(r, len(runs) > 1)
-			if report.page.Facts == nil { // the runs have no input in common
+			if s.Facts = r.describe(d.Command != ""); report.page.Facts == nil { // the runs have no input in common
 				s.Facts = append(r.describeInput(), s.Facts...)
 			}
 			report.page.Runs = append(report.page.Runs, s)
@@ -164,7 +167,7 @@ func (p *press) print(prefix string, sketches []sketch) (figures []Figure) {
 }
 
 func (p *press) section(r *run, amongOthers bool) section {
-	s := section{Title: r.label, Facts: r.describe(), Notes: r.notes, Incidents: r.incidentTable()}
+	s := section{Title: r.label, Notes: r.notes, Incidents: r.incidentTable()}
 	for _, subject := range r.subjects {
 		prefix := subject.prefix()
 		if amongOthers {

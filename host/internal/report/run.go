@@ -23,6 +23,7 @@ const (
 type run struct {
 	facts
 	label    string
+	style    int // its number among charts' styles
 	paths    []string
 	subjects []*subject
 	gaps     []record.Gap

@@ -118,7 +118,12 @@ func (s *subject) nodesOverTime() []sketch {
 			caption += fmt.Sprintf(", from among the first %d", maxNodesKept)
 		}
 		caption += "."
-		loads = []chart.Layer{chart.Line{Name: "highest of any node", Points: c.highest.outline(), Style: chart.Black, Dashed: true}}
+		highest := c.highest.band(chart.Grey)
+		for i := range highest.Low {
+			highest.Low[i].Y = 0
+		}
+		highest.Name, highest.Style = "highest of any node", chart.Grey.Faded(0.2)
+		loads = []chart.Layer{highest}
 	}
 	for i, n := range shown {
 		loads = append(loads, n.load.curve(chart.Line{Name: n.name, Style: chart.Nth(i), Marked: true})...)

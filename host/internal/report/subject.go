@@ -97,13 +97,6 @@ func (s *subject) keepTime(e *record.Entry) {
 	s.began, s.lastS = true, e.TimeS
 }
 
-func orNaN(v *float64) float64 {
-	if v == nil {
-		return math.NaN()
-	}
-	return *v
-}
-
 // sketches leaves out, for a run among others, what the overlaid figures or every run would show.
 func (s *subject) sketches(amongOthers bool) []sketch {
 	sketches := slices.Concat(s.latencyOverTime(), s.latencyTail(amongOthers), s.devices(), s.clocksOverTime(), s.paretoFront(),
@@ -162,6 +155,9 @@ func (s *subject) overTime(name, title, caption string, panels ...chart.Panel) [
 	}
 	return []sketch{{name, caption, chart.Chart{Title: title, Width: chart.Wide, Panels: panels}}}
 }
+
+// probing shades the time in which a policy tried things out.
+var probing = chart.Grey.Faded(0.15)
 
 var streamTime = chart.Axis{Title: "Stream time", Unit: chart.Elapsed}
 

@@ -29,7 +29,8 @@ func (t *tail) add(v float64) {
 	t.values, t.high = t.values+1, max(t.high, v)
 }
 
-// ccdf gives the percentage of values that are at least X. It ends at the greatest value.
+// ccdf gives the percentage of values that are at least X. It runs from the median, since
+// the fastest would only stretch the axis, to the greatest value.
 func (t tail) ccdf() (points []chart.XY) {
 	above := t.values
 	for _, bin := range slices.Sorted(maps.Keys(t.bins)) {
@@ -37,6 +38,9 @@ func (t tail) ccdf() (points []chart.XY) {
 		from, to := math.Exp2(float64(bin)/binsPerOctave), math.Exp2(float64(bin+1)/binsPerOctave)
 		if above -= t.bins[bin]; above == 0 {
 			from, to = t.high, t.high
+		}
+		if share >= 50 {
+			points = points[:0]
 		}
 		if n := len(points); n > 0 && (share < 10 || from > 1.05*points[n-1].X) { // the curve is level across empty bins
 			points = append(points, chart.XY{X: points[n-1].X, Y: share})

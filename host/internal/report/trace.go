@@ -38,8 +38,6 @@ func (b *bucket) merge(next bucket) {
 
 func (b bucket) middle() float64 { return (b.from + b.last.X) / 2 }
 
-func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
-
 // add takes NaN for a value that is unknown.
 func (t *trace) add(x, y float64) {
 	p := chart.XY{X: x, Y: y}

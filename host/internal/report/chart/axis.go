@@ -139,22 +139,20 @@ func (a Axis) linearScale(e extent, labels int, unit string) (s scale) {
 		step = max(step, 1)
 	}
 	s.low, s.high = math.Floor(e.low/step)*step, math.Ceil(e.high/step)*step
-	if span := e.high - e.low; a.Unit == Elapsed { // a tick only if it is near
-		s.low, s.high = nearOr(s.low, e.low, span/50), nearOr(s.high, e.high, span/50)
-	} else if s.high-e.high > span/8 {
-		s.high = e.high + span/16
+	near, pad := (e.high-e.low)/8, (e.high-e.low)/25 // an end is a tick only if that is near
+	if a.Unit == Elapsed {
+		near, pad = near/5, 0
+	}
+	if e.low-s.low > near {
+		s.low = e.low - pad
+	}
+	if s.high-e.high > near {
+		s.high = e.high + pad
 	}
 	for i := math.Ceil(s.low/step - 1e-6); i <= s.high/step+1e-6; i++ {
 		s.ticks = append(s.ticks, tick{i * step, tickLabel(i*step, s.high)})
 	}
 	return s
-}
-
-func nearOr(round, exact, within float64) float64 {
-	if math.Abs(round-exact) <= within {
-		return round
-	}
-	return exact
 }
 
 // roundStep returns the least step that people count in and that is at least as given.

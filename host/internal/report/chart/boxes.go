@@ -92,13 +92,14 @@ func (r Rules) drawAt(s *sheet, bottom, top vg.Length, xs ...vg.Length) {
 type Bar struct {
 	Row              int
 	Value, Low, High float64
+	Words            string
 	Style            Style
 }
 
 func (Bar) key() key { return key{} }
 
 func (b Bar) measure(x, _ func(float64)) {
-	const roomForWords = 1.4
+	roomForWords := 1.2 + 0.05*float64(len(b.Words))
 	for _, v := range []float64{b.Value, b.Low, b.High} {
 		x(v)
 		x(roomForWords * v)
@@ -120,5 +121,5 @@ func (b Bar) draw(f *frame) {
 			[]vg.Point{low, high}, []vg.Point{low.Sub(half), low.Add(half)}, []vg.Point{high.Sub(half), high.Add(half)})
 		right = max(right, high.X)
 	}
-	f.write(tickLabel(rounded(b.Value, 3), math.Abs(b.Value)), vg.Point{X: right + 3, Y: end.Y}, "")
+	f.write(b.Words, vg.Point{X: right + 3, Y: end.Y}, "")
 }

@@ -92,7 +92,7 @@ func (c Chart) frames() (frames []*frame) {
 		for _, l := range p.Layers {
 			l.measure(func(v float64) { xs[i].add(p.X, v); shared.add(p.X, v) }, func(v float64) { y.add(p.Y, v) })
 		}
-		frames = append(frames, &frame{Panel: p, y: p.Y.fit(y, int(p.Height/24))})
+		frames = append(frames, &frame{Panel: p, y: p.Y.fit(y, int(p.Height/16))})
 	}
 	for i, f := range frames {
 		if c.Columns == 0 {

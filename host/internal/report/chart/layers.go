@@ -79,15 +79,18 @@ func straighten(line []vg.Point) []vg.Point {
 	return kept
 }
 
-// spaced picks the points to mark. Each style starts elsewhere, so that lines that
-// coincide can all be seen.
+// spaced picks the points to mark, about equally far apart. Each style
+// starts elsewhere, so that lines that coincide can all be seen.
 func (l Line) spaced(f *frame) (marked []vg.Point) {
-	every := f.area.Size().X / 6
-	next := f.area.Min.X + every*vg.Length(1+3*slices.Index(palette[:], l.Style.Color)%Distinct)/vg.Length(Distinct+1)
+	every := float64(f.area.Size().X+f.area.Size().Y) / 8
+	gap := every * float64(1+3*slices.Index(palette[:], l.Style.Color)%Distinct) / float64(Distinct)
+	var from *vg.Point
 	for _, p := range l.Points {
-		if at, known := f.at(p); known && at.X >= next {
-			marked = append(marked, at)
-			next += every * vg.Length(1+int((at.X-next)/every))
+		switch at, known := f.at(p); {
+		case known && from == nil:
+			from = &at
+		case known && math.Hypot(float64(at.X-from.X), float64(at.Y-from.Y)) >= gap:
+			marked, from, gap = append(marked, at), &at, every
 		}
 	}
 	return marked
@@ -102,14 +105,15 @@ func (l Line) key() key {
 	}}
 }
 
-// A Band fills the space between two lines that have the same X values.
+// A Band fills the space between two lines that have the same X values. The axes reach
+// its top, and may cut its bottom off.
 type Band struct {
 	Name      string
 	Low, High []XY
 	Style     Style
 }
 
-func (b Band) measure(x, y func(float64)) { measureAll(slices.Concat(b.Low, b.High), x, y) }
+func (b Band) measure(x, y func(float64)) { measureAll(b.High, x, y) }
 func (b Band) key() key                   { return swatch(b.Name, b.Style.Color) }
 
 func (b Band) draw(f *frame) {
@@ -117,7 +121,7 @@ func (b Band) draw(f *frame) {
 	for i := range b.High {
 		if top, known := f.at(b.High[i]); known {
 			bottom, known := f.at(b.Low[i])
-			if !known {
+			if !known || bottom.Y < f.area.Min.Y {
 				bottom.Y = f.area.Min.Y
 			}
 			low, high = append(low, bottom), append(high, top)

@@ -1,0 +1,60 @@
+package report
+
+import (
+	"math"
+	"strings"
+
+	"github.com/dustin/go-humanize"
+
+	"github.com/phost-project/phost/host/internal/report/chart"
+)
+
+func finite(v float64) bool { return !math.IsNaN(v) && !math.IsInf(v, 0) }
+
+func orNaN(v *float64) float64 {
+	if v == nil {
+		return math.NaN()
+	}
+	return *v
+}
+
+func sum(values []float64) (total float64) {
+	for _, v := range values {
+		total += v
+	}
+	return total
+}
+
+func count(n int) string { return humanize.Comma(int64(n)) }
+
+// duration writes seconds to three figures.
+func duration(seconds float64) string {
+	if seconds >= 1 {
+		return chart.Number(seconds, 3) + " s"
+	}
+	return chart.Number(1e3*seconds, 3) + " ms"
+}
+
+// alike writes a column's values to one number of decimals: enough for three figures of the
+// greatest and one of the least, or none if all are whole.
+func alike(values []float64) (texts []string) {
+	decimals, greatest := 0, 0.0
+	for _, v := range values {
+		if finite(v) {
+			greatest = max(greatest, math.Abs(v))
+		}
+	}
+	for _, v := range values {
+		if finite(v) && v != math.Trunc(v) {
+			decimals = min(6, max(decimals, 2-int(math.Floor(math.Log10(greatest))), -int(math.Floor(math.Log10(math.Abs(v))))))
+		}
+	}
+	for _, v := range values {
+		text := "–"
+		if finite(v) {
+			text = strings.Replace(humanize.FormatFloat("#,###."+strings.Repeat("#", decimals), v), "-", "−", 1)
+		}
+		texts = append(texts, text)
+	}
+	return texts
+}
