@@ -73,7 +73,11 @@ func (c *Compared) notes() (notes []string) {
 	if n := len(c.Seeds); n == 1 {
 		add("Seed %d alone, so there are no confidence intervals. Figures cover %s.", c.Seeds[0], span)
 	} else {
-		add("Means over seeds %d to %d, with %.0f%% Student-t intervals. Figures cover %s.", c.Seeds[0], c.Seeds[n-1], 100*c.Confidence, span)
+		seeds := fmt.Sprintf("seeds %d to %d", c.Seeds[0], c.Seeds[n-1])
+		if c.Interrupted {
+			seeds = "those of " + seeds + " that finished"
+		}
+		add("Means over %s, with %.0f%% Student-t intervals. Figures cover %s.", seeds, 100*c.Confidence, span)
 	}
 	if len(c.Contenders) > 1 {
 		add("Δ is the difference from %s in the column before it: paired by seed, and as a share of that mean.", c.Contenders[0].Name)
@@ -88,7 +92,7 @@ func (c *Compared) notes() (notes []string) {
 		notes = append(notes, row.cautions()...)
 	}
 	if c.Interrupted {
-		add("Stopped early: each row has only its runs that finished, and one run gives no interval.")
+		add("Stopped early, so rows may rest on different seeds. A single run gives no interval.")
 	}
 	return notes
 }

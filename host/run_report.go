@@ -26,7 +26,7 @@ func openReport(path string, others []string) (*pendingReport, error) {
 	if err := outfile.CheckApart(path, others...); err != nil {
 		return nil, err
 	}
-	file, err := outfile.Create(path, nil)
+	file, err := ReportConfig{}.create(path) // which spares a record
 	if err != nil {
 		return nil, err
 	}
