@@ -14,11 +14,8 @@ import (
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/gpuio"
 	"github.com/phost-project/phost/host/internal/pipeline"
+	"github.com/phost-project/phost/host/internal/supervise"
 )
-
-// ByHost stands for a policy's name where the host held a proposal back, or the card
-// refused it.
-const ByHost = "host"
 
 // Options configure a Governor.
 type Options struct {
@@ -92,7 +89,7 @@ type State struct {
 
 // NewGovernor joins a card, as phost found it, to a station opened with [Hook].
 func NewGovernor(card gpuio.Card, station *pipeline.Station, o Options) *Governor {
-	g := &Governor{card: card, station: station, options: o, chosenBy: ByHost, jobs: map[string]*activity{}}
+	g := &Governor{card: card, station: station, options: o, chosenBy: supervise.Host, jobs: map[string]*activity{}}
 	g.describe(card.Info())
 	g.state = State{UUID: g.whole.UUID, Name: g.whole.Name, Emulated: g.whole.Emulated, Nominal: g.nominal(gpuio.Setting{}), PowerW: math.NaN()}
 	return g
@@ -146,7 +143,7 @@ func (g *Governor) Tick(now time.Duration, limits pipeline.Limits) {
 	users := g.takeUsers(now, limits)
 	if why := g.whyAtRest(users); why != "" {
 		g.ration = ration{}
-		g.follow(now, state, proposal{settled: true, reason: "the driver's clocks: " + why, by: ByHost})
+		g.follow(now, state, proposal{settled: true, reason: "the driver's clocks: " + why, by: supervise.Host})
 		return
 	}
 	if !g.ration.admits(users) {
@@ -183,7 +180,7 @@ type proposal struct {
 func (g *Governor) follow(now time.Duration, state State, p proposal) gpuio.Setting {
 	next := g.act(now, state, p.setting)
 	if g.chosenBy = p.by; next != p.setting {
-		g.chosenBy = ByHost
+		g.chosenBy = supervise.Host
 	}
 	inForce := next
 	if g.lent != nil && g.lent.doubted {

@@ -7,6 +7,7 @@ import (
 
 	"github.com/phost-project/phost/gpuio"
 	"github.com/phost-project/phost/host/internal/pipeline"
+	"github.com/phost-project/phost/host/internal/supervise"
 )
 
 // A Report is what an agent says of a card that it lends.
@@ -52,7 +53,7 @@ func (g *Governor) Sync(now time.Duration, r Report) gpuio.Setting {
 	}
 	state, doubted := g.State(), r.InForce != g.lent.ordered
 	if doubted {
-		g.chosenBy = ByHost
+		g.chosenBy = supervise.Host
 		state.Exploring = state.Exploring && r.InForce != gpuio.Setting{}
 	} else if r.InForce != state.Setting { // a doubted order was carried out after all
 		state.Exploring = g.ration.stretch > 0
@@ -68,7 +69,7 @@ func (g *Governor) Lose(why string) {
 	state := g.State()
 	state.Settled, state.SettledAt, state.Exploring = true, nil, false // training need not wait for it
 	state.PowerW, state.Reason = math.NaN(), "the driver's clocks: "+why
-	g.chosenBy, g.lent.ordered = ByHost, gpuio.Setting{}
+	g.chosenBy, g.lent.ordered = supervise.Host, gpuio.Setting{}
 	g.ration.stretch, g.ration.arrived = 0, 0
 	g.publish(state, gpuio.Setting{})
 }

@@ -119,7 +119,7 @@ func TestExploringIsHeldBackWhileABudgetIsSpent(t *testing.T) {
 	l.expect(t, "b has no budget", 1200)
 	before := len(l.asked)
 	l.expect(t, "b has no budget", slices.Repeat([]int{1200}, 3*askEvery)...)
-	if last := l.asked[len(l.asked)-1]; len(l.asked) != before+3 || last.Jobs[0].Batches != 0 || last.ChosenBy != ByHost || l.State().Exploring {
+	if last := l.asked[len(l.asked)-1]; len(l.asked) != before+3 || last.Jobs[0].Batches != 0 || last.ChosenBy != supervise.Host || l.State().Exploring {
 		t.Errorf("while held back it was asked %d times, last %v", len(l.asked)-before, inputs(&abi.Request{Clock: last}))
 	}
 	terms.Limits.LatencySeconds = new(0.5)
@@ -148,7 +148,7 @@ func TestTheAgentIsBelieved(t *testing.T) {
 	for range 3 { // it refuses
 		l.report.InForce = gpuio.Setting{}
 		l.run(1)
-		if s, r := l.State(), l.asked[len(l.asked)-1]; s.CoreMHz != 0 || s.Exploring || r.Setting.CoreMhz != 0 || r.ChosenBy != ByHost {
+		if s, r := l.State(), l.asked[len(l.asked)-1]; s.CoreMHz != 0 || s.Exploring || r.Setting.CoreMhz != 0 || r.ChosenBy != supervise.Host {
 			t.Fatalf("the state is %+v, and the policy was told %v", s, inputs(&abi.Request{Clock: r}))
 		}
 	}

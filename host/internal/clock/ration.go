@@ -6,6 +6,8 @@ import (
 
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/gpuio"
+	"github.com/phost-project/phost/host/internal/rollout"
+	"github.com/phost-project/phost/host/internal/supervise"
 )
 
 // All of these count ticks.
@@ -70,7 +72,7 @@ func (r *ration) filter(p proposal, u users) proposal {
 // heldBack counts as settled, or a budget of nothing would keep training going for ever.
 func (r *ration) heldBack(u users) proposal {
 	r.held++
-	return proposal{setting: r.refuge, settled: true, by: ByHost, reason: "exploring is held back: " + u.spent + " has no budget left for it"}
+	return proposal{setting: r.refuge, settled: true, by: supervise.Host, reason: rollout.HeldBack("exploring", u.spent+" has no budget for it now", nil)}
 }
 
 // spend counts a tick at which a proposal sent the card to next.

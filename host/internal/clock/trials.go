@@ -6,6 +6,7 @@ import (
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/gpuio"
 	"github.com/phost-project/phost/host/internal/pipeline"
+	"github.com/phost-project/phost/host/internal/supervise"
 )
 
 func trials() []pipeline.Trial {
@@ -44,7 +45,7 @@ func trials() []pipeline.Trial {
 			r.PowerW, r.TemperatureC, r.Utilisation, r.CoreMhz, r.MemoryMhz, r.AgeSeconds = nan, nan, nan, nan, nan, 60
 		}),
 		trial("a proposal held back, on a throttled card", usual, nil, func(r *abi.ClockRequest) {
-			r.Setting, r.ChosenBy, r.Throttled = messageOf(usual.Settings[3]), ByHost, []string{"thermal"}
+			r.Setting, r.ChosenBy, r.Throttled = messageOf(usual.Settings[3]), supervise.Host, []string{"thermal"}
 		}),
 		trial("a saved sweep of some settings", usual, []gpuio.Point{{Setting: usual.Settings[1], LatencySeconds: 0.01, PowerW: 80}}, nil),
 		trial("no settings", gpuio.Info{}, nil, nil),

@@ -32,5 +32,10 @@ var hashSeed = maphash.MakeSeed()
 // KeyOf returns equal keys for equal requests.
 func KeyOf(batch uint64, m proto.Message) Key {
 	content, _ := proto.MarshalOptions{Deterministic: true}.Marshal(m) // only bad UTF-8 fails, and still leaves the bytes
+	return KeyOfBytes(batch, content)
+}
+
+// KeyOfBytes is KeyOf, for a request that has been encoded or summed up.
+func KeyOfBytes(batch uint64, content []byte) Key {
 	return Key{batch, maphash.Bytes(hashSeed, content)}
 }

@@ -14,7 +14,7 @@ const maxUnpaid = 2
 func (j *Job) mayExplore(p *plan, batch uint64, terms rollout.Terms) bool {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if allowed := j.budget.Allows(terms); !allowed || math.IsInf(terms.Explore, 1) {
+	if allowed := j.budget.Allows(terms); !allowed || !terms.Budgeted() {
 		return allowed
 	}
 	unpaid := map[uint64]bool{batch: true}
@@ -42,7 +42,7 @@ func (j *Job) forbidExploring(p *plan, proposal *abi.Reply) *abi.Reply {
 		return nil
 	}
 	action := j.fallback(p)
-	action.Reason = "the budget allows no exploring now; using " + action.Reason
+	action.Reason = rollout.HeldBack("exploring", "the job has no budget for it now", nil) + "; using " + action.Reason
 	return action
 }
 

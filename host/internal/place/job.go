@@ -38,7 +38,7 @@ type Job struct {
 	mu        sync.Mutex
 	plans     []*plan // the latest used is last
 	decisions []*decision
-	reports   []reportKey
+	reports   []pipeline.Key
 	outcomes  []*abi.PlaceOutcome
 	trained   bool // initial training is over
 	budget    rollout.Budget

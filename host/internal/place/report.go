@@ -1,8 +1,6 @@
 package place
 
 import (
-	"hash/maphash"
-	"math"
 	"slices"
 	"time"
 
@@ -78,12 +76,10 @@ func (j *Job) planOfReport(report *engine.PlaceReport) (*plan, error) {
 	return j.recall(report.Plan)
 }
 
-// A reportKey tells a retry from a batch that really ran again, whose times differ.
-type reportKey struct{ batch, content uint64 }
-
+// repeats tells a retry from a batch that really ran again, whose times differ.
 func (j *Job) repeats(batch uint64, outcome *abi.PlaceOutcome) bool {
 	content, _ := outcome.MarshalVT() // generated code has no way to fail
-	key := reportKey{batch, maphash.Bytes(hashSeed, content)}
+	key := pipeline.KeyOfBytes(batch, content)
 	j.mu.Lock()
 	defer j.mu.Unlock()
 	if slices.Contains(j.reports, key) {
@@ -115,7 +111,7 @@ func (j *Job) file(p *plan, batch uint64, d *decision, outcome *abi.PlaceOutcome
 		}
 	}
 	// Under a budget, a trial must not become the fallback, and so run on unpaid.
-	if checkDevices(p.shape, outcome.Devices) == nil && (!d.explores() || math.IsInf(terms.Explore, 1)) {
+	if checkDevices(p.shape, outcome.Devices) == nil && (!d.explores() || !terms.Budgeted()) {
 		p.lastRan = outcome.Devices
 	}
 	sweeping := slices.ContainsFunc(cards, func(c card) bool { return c.Exploring })

@@ -30,7 +30,7 @@ func (b Baseline) Known() bool { return b.known }
 
 // Allows reports whether the job may explore now.
 func (b *Budget) Allows(t Terms) bool {
-	return t.Acting && (math.IsInf(t.Explore, 1) || t.Explore > 0 && b.balance > 0)
+	return t.Acting && (!t.Budgeted() || t.Explore > 0 && b.balance > 0)
 }
 
 // Settle accounts for a batch. If its seconds are NaN it counts as a usual one, and
@@ -47,7 +47,7 @@ func (b *Budget) Settle(t Terms, base *Baseline, seconds, rows float64, explored
 	}
 	usual := base.at(rows)
 	b.paid, b.usual = b.paid+seconds-usual, b.usual+usual
-	if t.Acting && !math.IsInf(t.Explore, 1) {
+	if t.Acting && t.Budgeted() {
 		earned := t.Explore * usual
 		b.balance = min(b.balance+earned, savedBatches*t.Explore*base.seconds) - (seconds - usual)
 	}
@@ -56,7 +56,7 @@ func (b *Budget) Settle(t Terms, base *Baseline, seconds, rows float64, explored
 // Forfeit charges a whole usual batch for one that explored and has not been reported.
 // It returns what undoes that, should the report come after all.
 func (b *Budget) Forfeit(t Terms, base Baseline) (refund func()) {
-	if !t.Acting || math.IsInf(t.Explore, 1) {
+	if !t.Acting || !t.Budgeted() {
 		return func() {}
 	}
 	b.paid, b.balance = b.paid+base.seconds, b.balance-base.seconds

@@ -5,9 +5,6 @@ import (
 	"time"
 )
 
-// Unpriced is why a rescale or a move that explores is held back.
-const Unpriced = "the host cannot price such exploring, so it needs an unlimited budget"
-
 // maxLateness is how far requests may overtake each other. Past it, the engine's clock has
 // started again.
 const maxLateness = time.Minute
@@ -19,8 +16,8 @@ type Pace struct {
 	started        bool
 }
 
-// Forward returns an engine's stream time as one that never goes back.
-func (p *Pace) Forward(now time.Duration) time.Duration {
+// forward returns an engine's stream time as one that never goes back.
+func (p *Pace) forward(now time.Duration) time.Duration {
 	if now+p.offset < p.latest-maxLateness { // as it also is if the sum overflows
 		p.offset = p.latest - now
 	}
@@ -28,9 +25,9 @@ func (p *Pace) Forward(now time.Duration) time.Duration {
 	return p.latest
 }
 
-// Observe takes a report, which may show that anybody has rescaled the job or moved a task.
+// observe takes a report, which may show that anybody has rescaled the job or moved a task.
 // So may have happened just before the first, as when the server restarts.
-func (p *Pace) Observe(changed bool) {
+func (p *Pace) observe(changed bool) {
 	if changed || !p.started {
 		p.since, p.started = p.latest, true
 	}

@@ -49,6 +49,9 @@ func Unbounded(limits pipeline.Limits) Terms {
 	return Terms{Acting: true, Explore: math.Inf(1), Limits: limits}
 }
 
+// Budgeted reports whether there is a limit on what exploring may cost.
+func (t Terms) Budgeted() bool { return !math.IsInf(t.Explore, 1) }
+
 // Mode names Acting.
 func (t Terms) Mode() string {
 	if t.Acting {

@@ -1,8 +1,7 @@
 package scale
 
 import (
-	"fmt"
-	"math"
+	"cmp"
 	"slices"
 	"sync"
 	"time"
@@ -15,7 +14,6 @@ import (
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/host/internal/rollout"
 	"github.com/phost-project/phost/host/internal/scalemodel"
-	"github.com/phost-project/phost/host/internal/supervise"
 	"github.com/phost-project/phost/internal/badinput"
 )
 
@@ -29,21 +27,12 @@ type Job struct {
 
 	deciding sync.Mutex // so that a repeat finds the first answer
 
-	mu       sync.Mutex
-	latest   *sample // reported, or nil
-	seen     *sample // reported or asked about, or nil
-	reported pipeline.Key
-	steady   bool
-	pace     rollout.Pace
-	decided  *decision // the latest, or nil
+	mu     sync.Mutex
+	course rollout.Course[*sample]
+	steady bool
 }
 
-type decision struct {
-	key   pipeline.Key
-	after *sample // the report that it followed
-	pipeline.Decision
-	response *engine.DecideResponse
-}
+type answer = rollout.Answer[*sample]
 
 // NewJob joins a station opened with [Hook] to the job's models.
 func NewJob(station *pipeline.Station, model *scalemodel.Model, rates *outlook.Outlook, terms func() rollout.Terms) *Job {
@@ -52,30 +41,27 @@ func NewJob(station *pipeline.Station, model *scalemodel.Model, rates *outlook.O
 
 // Report takes in how the job has fared. It says whether this was the last report again.
 func (j *Job) Report(load *engine.Load, batch uint64, now time.Duration) (repeated bool, err error) {
-	k := pipeline.KeyOf(batch, load)
+	key := pipeline.KeyOf(batch, load)
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	s, err := parseLoad(load, j.seen)
+	s, err := parseLoad(load, j.course.Seen)
 	if err != nil {
 		return false, err
 	}
-	if j.latest != nil && k == j.reported {
+	if j.course.Repeats(key) {
 		return true, nil
 	}
-	now = j.pace.Forward(now)
-	j.pace.Observe(s.rescaledSince(j.seen))
-	j.seen, s.time = s, now
-	s.complete(j.latest)
-	steady := j.model.Observe(now, s.flow, s.load)
-	j.latest, j.reported, j.steady = s, k, steady
-	j.rates.Observe(now, s.load.OfferedRate)
+	before := j.course.Latest
+	s.time = j.course.Report(s, key, now)
+	s.complete(before)
+	steady := j.model.Observe(s.time, s.flow, s.load)
+	j.steady = steady
+	j.rates.Observe(s.time, s.load.OfferedRate)
 
-	o := pipeline.Outcome{Batch: batch, Time: now, ChosenBy: supervise.Engine, LatencySeconds: s.load.LatencySeconds, Bytes: s.load.SizeVT()}
-	if d := j.decided; d != nil {
-		if o.Sequence = d.Sequence; !d.response.Observing && slices.Equal(d.Action.Scale.Parallelism, s.load.Parallelism) {
-			o.ChosenBy = d.ChosenBy
-		}
-	}
+	o := pipeline.Outcome{Batch: batch, Time: s.time, LatencySeconds: s.load.LatencySeconds, Bytes: s.load.SizeVT()}
+	o.Sequence, o.ChosenBy = j.course.Credit(func(a *answer) bool {
+		return slices.Equal(a.Decision.Action.Scale.Parallelism, s.load.Parallelism)
+	})
 	o.Detail = func() map[string]any {
 		all, _ := describe(s.flow, s.load)
 		all["steady"] = steady
@@ -87,141 +73,84 @@ func (j *Job) Report(load *engine.Load, batch uint64, now time.Duration) (repeat
 
 // Decide scales the job. The question brings the time, batch and features.
 func (j *Job) Decide(query *engine.ScaleQuery, q pipeline.Question) (*engine.DecideResponse, error) {
+	if err := rollout.CheckHeld(query.Held); err != nil {
+		return nil, err
+	}
 	j.deciding.Lock()
 	defer j.deciding.Unlock()
-	terms, d := j.terms(), &decision{key: pipeline.KeyOf(q.Batch, query)}
+	terms, key := j.terms(), pipeline.KeyOf(q.Batch, query)
 	j.mu.Lock()
 	s, err := j.subjectOf(query, &q.Time)
-	last, pace, steady := j.decided, j.pace, j.steady || j.latest == nil
-	d.after = j.latest
+	course, steady := j.course, j.steady || j.course.Latest == nil
 	j.mu.Unlock()
 	if err != nil {
 		return nil, err
 	}
-	if last != nil && last.key == d.key && last.after == d.after && last.response.Observing != terms.Acting {
-		return proto.CloneOf(last.response), nil
+	if again := course.Again(key, terms); again != nil {
+		return again, nil
 	}
-	held := pace.Held(terms, query.Held)
-	r := &abi.ScaleRequest{Steady: steady, StableSeconds: pace.StableFor().Seconds(), Held: held != "", MaxLatencySeconds: terms.Limits.LatencySeconds}
+	held := course.Held(terms, query.Held)
+	r := &abi.ScaleRequest{Steady: steady, StableSeconds: course.StableFor().Seconds(), Held: held != "", MaxLatencySeconds: terms.Limits.LatencySeconds}
 	if q.Request, err = j.build(r, query, s, terms); err != nil {
 		return nil, err
 	}
 
-	unchanged := func(why string) *abi.Reply {
-		return &abi.Reply{Scale: &abi.ScaleProposal{Parallelism: r.Load.Parallelism}, Reason: why}
-	}
 	var wanted []uint32
-	q.Observed, q.Fallback = !terms.Acting, func() *abi.Reply { return unchanged("the parallelism in force") }
+	q.Observed, q.Fallback = !terms.Acting, func() *abi.Reply { return unchanged(r, "the parallelism in force") }
 	q.Veto = func(proposal *abi.Reply) *abi.Reply {
-		if held == "" && proposal.Exploring && !math.IsInf(terms.Explore, 1) {
-			held = rollout.Unpriced
+		action := veto(r, proposal, held, terms)
+		if action != nil {
+			wanted = proposal.Scale.Parallelism
 		}
-		if held == "" || q.Observed || slices.Equal(proposal.Scale.Parallelism, r.Load.Parallelism) {
-			return nil
-		}
-		action := unchanged(fmt.Sprintf("not now, since %s; the policy says: %s", held, proposal.Reason))
-		wanted, action.Scale.SafeRate = proposal.Scale.Parallelism, proposal.Scale.SafeRate
 		return action
 	}
-	d.Decision = j.station.Decide(q)
-	d.response = respond(q, d.Decision, wanted)
+	a := &answer{Key: key, After: course.Latest, Decision: j.station.Decide(q)}
+	a.Response = respond(q, a.Decision, wanted)
 
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	j.decided = d
-	return proto.CloneOf(d.response), nil
+	j.course.Last = a
+	return proto.CloneOf(a.Response), nil
 }
 
 // subjectOf returns the load that a query is about, and corrects its time. The job is locked.
-func (j *Job) subjectOf(query *engine.ScaleQuery, now *time.Duration) (s *sample, err error) {
-	switch s = j.latest; {
-	case len(query.Held) > pipeline.MaxNameBytes:
-		return nil, badinput.Errorf("held has %d bytes; the limit is %d", len(query.Held), pipeline.MaxNameBytes)
+func (j *Job) subjectOf(query *engine.ScaleQuery, now *time.Duration) (own *sample, err error) {
+	switch {
 	case query.Load != nil:
-		if s, err = parseLoad(query.Load, j.seen); err != nil {
+		if own, err = parseLoad(query.Load, j.course.Seen); err != nil {
 			return nil, err
 		}
-		s.complete(nil)
-	case s == nil:
+		own.complete(nil)
+	case j.course.Latest == nil:
 		return nil, badinput.Errorf("load is missing; give it, or report one first")
 	}
-	if *now = j.pace.Forward(*now); query.Load != nil {
-		if s.rescaledSince(j.seen) {
-			j.pace.Observe(true)
-		}
-		j.seen = s
-	}
-	return s, nil
+	*now = j.course.Ask(own, *now)
+	return cmp.Or(own, j.course.Latest), nil
 }
 
-// build finishes a request.
-func (j *Job) build(r *abi.ScaleRequest, query *engine.ScaleQuery, s *sample, terms rollout.Terms) (_ *abi.Request, err error) {
-	flow := s.within(terms.Bounds)
-	r.Load, r.Forecast, r.ForecastStepSeconds = s.load, query.Forecast, j.rates.Step().Seconds()
-	if len(r.Forecast) > maxForecast {
-		return nil, badinput.Errorf("the forecast has %d steps; the limit is %d", len(r.Forecast), maxForecast)
+// veto returns what takes the place of a rescale that is held back, or nil.
+func veto(r *abi.ScaleRequest, proposal *abi.Reply, held string, terms rollout.Terms) *abi.Reply {
+	if held == "" && proposal.Exploring && terms.Budgeted() {
+		held = rollout.Unpriced
 	}
-	if err := checkRates("a forecast rate", r.Forecast); err != nil {
-		return nil, err
+	if held == "" || !terms.Acting || slices.Equal(proposal.Scale.Parallelism, r.Load.Parallelism) {
+		return nil
 	}
-	switch standIn := terms.Models[ForecastName]; {
-	case len(r.Forecast) > 0:
-	case standIn != nil:
-		r.Forecast = broughtForecast(standIn, j.rates.History()[0])
-	default:
-		r.Forecast = j.rates.Forecast()[0]
-	}
-	switch standIn := terms.Models[ModelName]; {
-	case len(query.Capacity) > 0:
-		r.Capacity, err = s.given(flow, query.Capacity)
-	case standIn != nil:
-		r.Capacity = broughtCapacity(standIn, flow, r.MaxLatencySeconds)
-	default:
-		r.Capacity, r.Extrapolated = j.model.Capacity(flow, r.MaxLatencySeconds)
-	}
-	if r.Extrapolated == nil {
-		r.Extrapolated = make([]bool, len(r.Capacity))
-	}
-	shape := &abi.Shape{Scale: flow}
-	return &abi.Request{ShapeId: pipeline.ShapeID(shape), Shape: shape, Scale: r}, err
+	action := unchanged(r, rollout.HeldBack("a rescale", held, proposal))
+	action.Scale.SafeRate = proposal.Scale.SafeRate
+	return action
 }
 
-// respond spells a decision out. Wanted is what the host held back, or nil.
-func respond(q pipeline.Question, d pipeline.Decision, wanted []uint32) *engine.DecideResponse {
-	flow, r := q.Request.Shape.Scale, q.Request.Scale
-	named := func(parallelism []uint32) map[string]uint32 {
-		m := make(map[string]uint32, len(parallelism))
-		for i, p := range parallelism {
-			m[flow.Operators[i].Name] = p
-		}
-		return m
-	}
-	s := &engine.Scaling{Parallelism: named(d.Action.Scale.Parallelism), Advice: named(wanted), SafeRate: d.Action.Scale.SafeRate}
-	if q.Observed {
-		s.Parallelism, s.Advice = nil, s.Parallelism
-	}
-	capacity, extrapolated := rows(flow, r.Capacity), rows(flow, r.Extrapolated)
-	for i, p := range r.Load.Parallelism {
-		at := int(p) - 1
-		if at >= len(capacity[i]) { // above its bounds, where the request says nothing
-			s.Capacity, s.Extrapolated = nil, false
-			break
-		}
-		if capacity[i][at] < math.Inf(1) && (s.Capacity == nil || capacity[i][at] < *s.Capacity) {
-			s.Capacity, s.Extrapolated = new(capacity[i][at]), extrapolated[i][at]
-		}
-	}
-	response := d.Response(q.Observed)
-	response.Hook = &engine.DecideResponse_Scale{Scale: s}
-	return response
+func unchanged(r *abi.ScaleRequest, reason string) *abi.Reply {
+	return &abi.Reply{Scale: &abi.ScaleProposal{Parallelism: r.Load.Parallelism}, Reason: reason}
 }
 
 // Latest returns the last answer, or nil. The caller must not change it.
 func (j *Job) Latest() *engine.DecideResponse {
 	j.mu.Lock()
 	defer j.mu.Unlock()
-	if j.decided == nil {
+	if j.course.Last == nil {
 		return nil
 	}
-	return j.decided.response
+	return j.course.Last.Response
 }

@@ -99,7 +99,7 @@ func (s *sample) addOperator(op *engine.Stage) error {
 	return f.Err
 }
 
-func (s *sample) rescaledSince(before *sample) bool {
+func (s *sample) ChangedSince(before *sample) bool {
 	return before != nil && !slices.Equal(s.load.Parallelism, before.load.Parallelism)
 }
 
@@ -108,7 +108,7 @@ func (s *sample) complete(before *sample) {
 	l := s.load
 	if math.IsNaN(l.OfferedRate) && before != nil && s.time > before.time {
 		// Across a restart, tuples were not taken in at this rate all the while.
-		if !s.rescaledSince(before) {
+		if !s.ChangedSince(before) {
 			l.OfferedRate = max(0, l.Throughput+(l.Backlog-before.load.Backlog)/(s.time-before.time).Seconds())
 		}
 	}

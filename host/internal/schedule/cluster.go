@@ -164,8 +164,8 @@ func (p *parser) addUp() {
 	}
 }
 
-// movedSince reports whether a task that ran in an earlier sample, or nil, is on another node.
-func (s *sample) movedSince(before *sample) bool {
+// ChangedSince reports whether a task that ran in an earlier sample, or nil, is on another node.
+func (s *sample) ChangedSince(before *sample) bool {
 	if before == nil || before.shapeID == s.shapeID && slices.Equal(before.request.Nodes, s.request.Nodes) {
 		return false
 	}
