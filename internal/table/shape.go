@@ -43,9 +43,9 @@ func shapeOf(rows []row, width int) shape {
 	s := make(shape, width)
 	for col := range s {
 		var votes [date + 1]int
-		for i, r := range rows {
-			// Titles and headers are at the top, so the later half speaks for the data.
-			if k := kindOf(r.fields[col]); k != nothing && i >= len(rows)/2 {
+		// Titles and headers are at the top, so the later half speaks for the data.
+		for _, r := range rows[len(rows)/2:] {
+			if k := kindOf(r.fields[col]); k != nothing {
 				votes[k]++
 			}
 		}

@@ -319,3 +319,15 @@ func BenchmarkIntegers(b *testing.B) {
 		next()
 	}
 }
+
+// BenchmarkOpen is mostly the search for a layout, in a table the size of a sweep.
+func BenchmarkOpen(b *testing.B) {
+	text := "core_mhz,memory_mhz,latency_ms,power_w\n" + strings.Repeat("1200,5001,14.25,105.5\n", 200)
+	for b.Loop() {
+		r, err := table.Open("-", table.Options{Stdin: strings.NewReader(text)})
+		if err != nil {
+			b.Fatal(err)
+		}
+		r.Close()
+	}
+}

@@ -91,6 +91,9 @@ func readDate(field []byte) dateReading {
 		return dateReading{}
 	}
 	s := text(field)
+	if !startsLikeDate(s) {
+		return dateReading{}
+	}
 	if t := parseAny(s, time.DateTime, time.RFC3339); !t.IsZero() {
 		return dateReading{t, t}
 	}
@@ -117,6 +120,14 @@ func readDate(field []byte) dateReading {
 		return dateReading{t, t}
 	}
 	return dateReading{on(dayFirstDates), on(monthFirstDates)}
+}
+
+// startsLikeDate spares most other cells a trial of every layout. All of those start with
+// a name, or with a number and then a date's own mark.
+func startsLikeDate(s string) bool {
+	rest := strings.TrimLeft(s, "0123456789")
+	digits := len(s) - len(rest)
+	return digits == 0 || digits <= 4 && rest != "" && (strings.Contains("-/.", rest[:1]) || digits <= 2 && rest[0] == ' ')
 }
 
 // parseAny returns the zero time if no layout fits.
