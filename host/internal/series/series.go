@@ -101,15 +101,22 @@ func findColumns(r *table.Reader) (value int, c *clock, err error) {
 		return value, c, err
 	}
 	var names []string
+	var others []int
 	header := r.Header()
 	for col := range r.Width() {
 		isIndex := col == 0 && len(header) > 1 && header[0] == ""
 		isNumber := r.Missing(col) || strings.IndexAny(r.Text(col), "+-.0123456789") == 0
-		if r.Width() == 1 || isNumber && !isIndex && !c.reads(col) {
+		switch {
+		case isIndex || r.Width() > 1 && c.reads(col):
+		case isNumber:
 			value, names = col, append(names, r.Name(col))
+		default:
+			others = append(others, col)
 		}
 	}
 	switch {
+	case len(names) == 0 && len(others) == 1:
+		value = others[0] // reading it will say what is wrong, if anything is
 	case len(names) == 0:
 		return 0, nil, r.Errorf("no column looks like a series; choose one with --column")
 	case len(names) > 1:

@@ -16,6 +16,7 @@ func readText(text string, columns map[string]string) (*Series, error) {
 func TestRowsBecomeSteps(t *testing.T) {
 	for _, c := range []struct{ name, text, values, note string }{
 		{"one column", "3\n1\n2\n", "[3 1 2]", ""},
+		{"full-width digits first", "t,cpu\n1,３\n2,1\n", "[3 1]", ""},
 		{"a marked gap", "cpu\n3\nNA\n2\n", "[3 NaN 2]", ""},
 		{"a gap at the end", "t,cpu\n1,3\n2,\n", "[3 NaN]", "the last value is 1 before it"},
 		{"absent rows", "timestamp,cpu\n0,1\n300,2\n1200,3\n1500,4\n", "[1 2 NaN NaN 3 4]", ""},
@@ -56,6 +57,7 @@ func TestTablesThatAreRefused(t *testing.T) {
 		"t,cpu\n":                                  "has no rows",
 		"t,cpu\n1,\n2,NA\n":                        "cpu has no value in any row",
 		"cpu\n1\n2\nhigh\n":                        `:4: cpu is "high"`,
+		"t,cpu\n1,about 1\n2,2\n3,3\n":             `:2: cpu is "about 1"`,
 		"cpu\n1\n1e200\n":                          "within ±1e+100",
 		"t,cpu\n1,1\n,2\n":                         ":3: t is empty",
 		"ts,cpu\n-,1\n2,2\n":                       "--ignore-times",

@@ -3,6 +3,7 @@
 package userplan
 
 import (
+	"errors"
 	"fmt"
 	"io"
 	"math"
@@ -67,6 +68,9 @@ func Load(path string, stdin io.Reader, seconds int64, tuples func(second int64)
 
 // link checks the operators, and puts each after its inputs.
 func (p *Plan) link(described []operator) error {
+	if len(described) == 0 {
+		return errors.New("it has no [[operator]] of a plan, and no [[stage]] of a topology")
+	}
 	if err := place.CheckSize(1, len(described), 0); err != nil {
 		return err
 	}
