@@ -4,6 +4,8 @@ import (
 	"context"
 	"runtime"
 	"time"
+
+	"golang.org/x/sync/semaphore"
 )
 
 // A schedule says when a teacher trains: once in each period of stream time.
@@ -41,19 +43,18 @@ func (s *schedule) started(now time.Duration, o Options) {
 // These bound the trainings that run at once in the process, so that many jobs leave
 // cores for deciding. An engine is waiting for a load, so loads have a queue of their own.
 var (
-	trainings = make(chan struct{}, max(1, runtime.GOMAXPROCS(0)/2))
-	loads     = make(chan struct{}, cap(trainings))
+	atOnce    = int64(max(1, runtime.GOMAXPROCS(0)/2))
+	trainings = semaphore.NewWeighted(atOnce)
+	loads     = semaphore.NewWeighted(atOnce)
 )
 
 // inTurn runs f once the queue has room, unless ctx ends first.
-func (t *Teacher) inTurn(ctx context.Context, queue chan struct{}, f func() error) error {
+func (t *Teacher) inTurn(ctx context.Context, queue *semaphore.Weighted, f func() error) error {
 	if !t.options.Inline {
-		select {
-		case queue <- struct{}{}:
-			defer func() { <-queue }()
-		case <-ctx.Done():
-			return ctx.Err()
+		if err := queue.Acquire(ctx, 1); err != nil {
+			return err
 		}
+		defer queue.Release(1)
 	}
 	return f()
 }

@@ -6,19 +6,15 @@ import (
 )
 
 // fillQueue stands for other jobs' trainings, until the result is called.
-func fillQueue() (release func()) {
-	for range cap(trainings) {
-		trainings <- struct{}{}
+func fillQueue(t *testing.T) (release func()) {
+	if err := trainings.Acquire(t.Context(), atOnce); err != nil {
+		t.Fatal(err)
 	}
-	return func() {
-		for range cap(trainings) {
-			<-trainings
-		}
-	}
+	return func() { trainings.Release(atOnce) }
 }
 
 func TestATrainingWaitsItsTurnAndCanBeCancelledMeanwhile(t *testing.T) {
-	release := fillQueue()
+	release := fillQueue(t)
 	patient, closed := newStream(t, Options{Every: time.Second}), newStream(t, Options{Every: time.Second})
 	inline := newStream(t, Options{Every: time.Second, Inline: true})
 	for _, s := range []*stream{patient, closed, inline} {

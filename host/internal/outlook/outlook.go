@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/phost-project/phost/models/forecast"
 )
 
@@ -16,7 +18,7 @@ import (
 const maxStepsPerFit = 240
 
 // turn lets one fit run at a time in the process, however many nodes and jobs there are.
-var turn = make(chan struct{}, 1)
+var turn = semaphore.NewWeighted(1)
 
 // Options configure an Outlook.
 type Options struct {
@@ -104,12 +106,10 @@ func (l *Outlook) advanceTo(step int64) {
 
 func (l *Outlook) fit(history [][]float64) {
 	if !l.options.Inline {
-		select {
-		case turn <- struct{}{}:
-			defer func() { <-turn }()
-		case <-l.ctx.Done():
+		if turn.Acquire(l.ctx, 1) != nil {
 			return
 		}
+		defer turn.Release(1)
 	}
 	// With these options, only Close makes it fail.
 	model, err := forecast.Fit(l.ctx, forecast.Options{Seed: l.options.Seed}, history...)

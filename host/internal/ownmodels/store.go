@@ -8,6 +8,8 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/semaphore"
+
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/host/internal/brought"
 	"github.com/phost-project/phost/models"
@@ -18,7 +20,7 @@ const kept = 2 * maxModels
 
 // turn lets one such training run at a time in the process, so that policies cannot take
 // the cores from deciding.
-var turn = make(chan struct{}, 1)
+var turn = semaphore.NewWeighted(1)
 
 // Options configure a Store.
 type Options struct {
@@ -150,12 +152,10 @@ func (s *Store) add(now time.Duration, policy string, declared *abi.Model, sampl
 func (s *Store) train(m *model, data models.Dataset, options models.Options) {
 	defer s.running.Done()
 	if !s.options.Inline {
-		select {
-		case turn <- struct{}{}:
-			defer func() { <-turn }()
-		case <-s.ctx.Done():
+		if turn.Acquire(s.ctx, 1) != nil {
 			return
 		}
+		defer turn.Release(1)
 	}
 	// The data and the options have been checked, so only Close makes it fail.
 	trained, err := models.Train(s.ctx, data, options)
