@@ -65,7 +65,9 @@ func (j *job) status() *admin.Job {
 		s.Scaling, s.ScalingReason = r.GetScale(), r.Reason
 	}
 	for _, station := range j.stations {
-		s.Hooks = append(s.Hooks, statusOf(station))
+		if hook := statusOf(station); hook.Decisions > 0 { // few jobs use them all
+			s.Hooks = append(s.Hooks, hook)
+		}
 	}
 	return s
 }

@@ -66,14 +66,26 @@ func jobRow(j *admin.Job) []string {
 	if limits == nil {
 		limits = []string{"none"}
 	}
-	cost := fmt.Sprintf("%.1f%%", 100*j.ExploreSpent)
+	if policies == nil {
+		policies = []string{"none asked yet"}
+	}
+	learned, cost := placementCells(j)
+	return []string{
+		strong.Render(j.Subject), j.Mode, strings.Join(policies, ", "), strings.Join(limits, ", "), fmt.Sprint(decisions), fmt.Sprint(faults),
+		learned, cost, fmt.Sprintf("%.0f s", j.IdleSeconds),
+	}
+}
+
+// placementCells are dashes for a job that has no batches to place, such as Flink's.
+func placementCells(j *admin.Job) (learned, cost string) {
+	if j.TrainedBatches == 0 && !slices.ContainsFunc(j.Hooks, func(h *admin.Hook) bool { return h.Name == "place" || h.Name == "train" }) {
+		return "-", "-"
+	}
+	cost = fmt.Sprintf("%.1f%%", 100*j.ExploreSpent)
 	if j.ExploreBudget != nil && j.Mode == "act" {
 		cost += fmt.Sprintf(" of %.4g%%", 100*j.GetExploreBudget())
 	}
-	return []string{
-		strong.Render(j.Subject), j.Mode, strings.Join(policies, ", "), strings.Join(limits, ", "), fmt.Sprint(decisions), fmt.Sprint(faults),
-		fmt.Sprint(j.TrainedBatches, " batches"), cost, fmt.Sprintf("%.0f s", j.IdleSeconds),
-	}
+	return fmt.Sprint(j.TrainedBatches, " batches"), cost
 }
 
 // scalingText is empty unless some job has asked the scale hook.
