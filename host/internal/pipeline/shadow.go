@@ -1,6 +1,7 @@
 package pipeline
 
 import (
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -27,6 +28,10 @@ type shadow struct {
 	abandoned  atomic.Bool
 	skipped    atomic.Int64
 	comparison Comparison
+
+	// A copy for others, who would else wait for a slow shadow's seat.
+	mu       sync.Mutex
+	standing Standing
 }
 
 // A ShadowReport compares a shadow with what the host did.
@@ -68,6 +73,7 @@ func (sh *shadow) ask(e Entry) {
 		sh.station.warn(&e, "shadow "+e.describeFault()+"; "+e.remedy())
 	}
 	Compare(&sh.comparison, e)
+	sh.publish()
 	sh.station.options.tell(e)
 }
 

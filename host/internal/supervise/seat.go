@@ -44,6 +44,7 @@ type occupant struct {
 	guest    *Guest     // nil while the policy is down
 	starting chan start // gives the result of a start, while one is under way
 	backoff  backoff
+	tally    Tally
 }
 
 type start struct {
@@ -102,11 +103,13 @@ func (s *Seat) Ask(request *abi.Request) Answer {
 		}
 	}
 	if o.guest == nil {
+		o.tally.count(a)
 		return a
 	}
 	if a = o.guest.Decide(s.Op, request, s.Check, s.models.Predict); a.Fault == nil {
 		s.models.Teach(now, o.guest.manifest.Name, o.guest.manifest.Models, a.Reply.Samples)
 	}
+	o.tally.count(a)
 	switch {
 	case a.Fault != nil && s.probation > 0:
 		a.Withdrawn = true
@@ -153,6 +156,9 @@ func (s *Seat) revive(now time.Duration) error {
 	select {
 	case started := <-s.current.starting:
 		s.current.guest, s.current.starting = started.guest, nil
+		if started.err == nil && s.current.tally.Faults > 0 {
+			s.current.tally.Restarts++
+		}
 		return started.err
 	default:
 		return nil
