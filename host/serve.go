@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"path/filepath"
 	"time"
 
 	"github.com/coreos/go-systemd/v22/daemon"
@@ -101,12 +102,13 @@ func (s *service) run(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.server.Open(api.Services{Engine: s.host, Admin: s.deployment, Agents: s.fleet, Tokens: tokens, Metrics: s.metrics})
+	s.server.Open(api.Services{Engine: s.host, Admin: s.deployment, Agents: s.fleet, Tokens: tokens, Metrics: s.metrics, Page: s.page()})
 	url := s.server.URL()
 	if err := s.folder.SetAddress(url); err != nil {
 		return err
 	}
 	s.Log.Info(fmt.Sprintf("serving at %s, with its state and tokens in %s", url, s.State), "url", url, "version", Version())
+	s.Log.Info(fmt.Sprintf("the live page is at %s/; it asks for the token in %s", url, filepath.Join(s.State, "viewer.token")))
 	if notify(s.Log, daemon.SdNotifyReady); s.config.Ready != nil {
 		s.config.Ready(url)
 	}

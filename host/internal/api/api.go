@@ -40,6 +40,7 @@ type Services struct {
 	Agents  Agents
 	Tokens  Tokens
 	Metrics *metrics.Metrics
+	Page    Page
 }
 
 // Options say where to listen.

@@ -152,7 +152,7 @@ func newRig(t testing.TB, o Options, l limits) *rig {
 }
 
 func (r *rig) serving(f fake) *rig {
-	r.Open(Services{f, f, f, tokens, metrics.New()})
+	r.Open(Services{f, f, f, tokens, metrics.New(), f.page()})
 	return r
 }
 

@@ -85,6 +85,7 @@ func (s *Server) openTable(services Services) *table {
 		viewing.handler = t.metrics
 		t.routes["/metrics"] = viewing
 	}
+	t.addPage(services.Page, viewing)
 	reflector := grpcreflect.NewStaticReflector(t.services...)
 	terms := route{roles: anyRole, lane: &lane{name: "reflection", quota: s.limits.reflection}, maxBytes: maxSmallBytes}
 	for _, version := range []func(*grpcreflect.Reflector, ...connect.HandlerOption) (string, http.Handler){grpcreflect.NewHandlerV1, grpcreflect.NewHandlerV1Alpha} {

@@ -43,6 +43,7 @@ type Recorder struct {
 	queue *backlog.Queue[entry]
 	now   atomic.Int64 // the latest stream time seen
 	lost  atomic.Int64
+	first atomic.Pointer[string] // of the series' files, the first that this recorder made
 	quit  chan struct{}
 	done  chan struct{}
 

@@ -128,6 +128,7 @@ func (r *Recorder) begin() (err error) {
 		return err
 	}
 	r.file = file{path: path, db: db, modules: map[string]bool{}}
+	r.first.CompareAndSwap(nil, &path)
 	// The log may shrink again after a module, and is emptied long before a file is full.
 	logBytes := min(r.series.share()/4, 4<<20)
 	_, err = db.Exec(fmt.Sprintf(`PRAGMA wal_autocheckpoint = %d; PRAGMA journal_size_limit = %d`, logBytes/pageBytes, 2*logBytes))

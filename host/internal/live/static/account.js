@@ -1,0 +1,75 @@
+// One decision in full: what the policy said, what the host did, why, and what came of it.
+
+import {badge, column, el, faint, note, table} from './dom.js';
+import {facts, inputs} from './facts.js';
+import {seconds, setting, unknown} from './words.js';
+
+export function account(d) {
+  return [
+    el('div.story',
+      el('div', el('h3', 'The policy'), proposal(d.proposal)),
+      el('div', el('h3', 'The host'), action(d)),
+      d.shadows.length > 0 && el('div', el('h3', 'Shadows'), d.shadows.map(proposal))),
+    el('div', el('h3', 'Choices'), choices(d)),
+    el('div', el('h3', 'Inputs', faint(` at batch ${d.batch}`)), inputs(d)),
+    el('div', el('h3', 'Outcome'), outcome(d)),
+  ];
+}
+
+function proposal(p) {
+  const name = el('strong', p.policy);
+  if (p.fault) {
+    return [
+      el('p', name, ' faulted ', badge('bad', p.fault_kind)), el('blockquote.bad', p.fault),
+      p.stack && el('pre', {tabindex: 0, role: 'region', 'aria-label': 'Stack'}, p.stack),
+    ];
+  }
+  if (!p.choices) return el('p', name, ' was not asked: it was restarting after a fault.');
+  return [
+    el('p', name, ` answered in ${seconds(p.took_seconds)}`, p.exploring && ', exploring,', p.reason ? ' and said:' : ' and gave no reason.'),
+    p.reason && el('blockquote', p.reason),
+    p.predicted_seconds != null && note(`The model expects this to take ${seconds(p.predicted_seconds)}.`),
+  ];
+}
+
+function action(d) {
+  const own = {fallback: 'It used its fallback:', host: 'It overruled the proposal:'}[d.chosen_by];
+  // A card's setting is stepped and rationed after the decision, so only its outcome shows that.
+  const heldBack = d.hook === 'clock' && d.outcome?.chosen_by === 'host';
+  return [
+    own ? [el('p', own), el('blockquote', d.reason)] : !heldBack && el('p', 'It checked the proposal, and passed it on unchanged.'),
+    heldBack && [
+      el('p', `It put in force ${setting(d.outcome.detail.setting)} instead.`),
+      note('It moves clocks in steps, and holds back exploring that the jobs have no budget for.'),
+    ],
+    d.observed && el('p', 'The job is only observed, so this was advice, and the engine went its own way.'),
+  ];
+}
+
+// ranAs returns the part of an outcome that compares with a proposal, or null.
+function ranAs(d) {
+  const key = {place: 'device', scale: 'parallelism'}[d.hook];
+  return key && d.outcome ? Object.fromEntries(d.outcome.detail.operators.map(op => [op.name, String(op[key])])) : null;
+}
+
+function choices(d) {
+  const versions = [
+    ['Before', d.before], [`${d.proposal.policy} proposed`, d.proposal.choices], [d.observed ? 'Host advised' : 'Host chose', d.action],
+    ['Engine ran', ranAs(d)], ...d.shadows.map(s => [`Shadow ${s.policy}`, s.choices]),
+  ].filter(([, chosen]) => chosen).map(([title, chosen]) => [title, new Map(Object.entries(chosen))]);
+  const differs = (chosen, part) => chosen.get(part) !== d.action[part];
+  const disputed = part => versions.some(([, chosen]) => differs(chosen, part));
+  const parts = Object.keys(d.action).sort((a, b) => disputed(b) - disputed(a));
+  const cell = chosen => part => el(differs(chosen, part) ? 'mark' : 'span', chosen.has(part) ? chosen.get(part) || 'none' : unknown);
+  const noun = {place: 'Operator', scale: 'Operator', schedule: 'Task'}[d.hook] ?? 'Part';
+  return [
+    table('Choices', [column(noun, part => part), ...versions.map(([title, chosen]) => column(title, cell(chosen)))], parts),
+    parts.some(disputed) && note("What differs from the host's choice is marked."),
+  ];
+}
+
+function outcome({hook, outcome}) {
+  if (!outcome) return note(hook === 'train' ? "Training has no outcome of its own. The next decision's loss shows its effect." : 'None has been reported.');
+  const {chosen_by, latency_seconds, detail} = outcome;
+  return facts({chosen_by, ...latency_seconds != null && {latency_seconds}, ...detail});
+}

@@ -1,0 +1,62 @@
+// Numbers with their units. What is unknown is a dash, never a zero.
+
+export const unknown = '–';
+
+const threeFigures = new Intl.NumberFormat('en', {maximumSignificantDigits: 3});
+const whole = new Intl.NumberFormat('en', {maximumFractionDigits: 0});
+const clock = new Intl.DateTimeFormat('en-GB', {timeStyle: 'medium'});
+const day = new Intl.DateTimeFormat('en-GB', {day: 'numeric', month: 'short'});
+
+// number also takes the strings that stand for 64-bit integers.
+export const number = x => x == null ? unknown : (Math.abs(x) < 100 ? threeFigures : whole).format(x);
+export const withUnit = unit => x => x == null ? unknown : `${number(x)}\u00a0${unit}`;
+export const percent = x => x == null ? unknown : `${number(100 * x)}%`;
+export const count = (n, noun) => `${number(n)} ${noun}${Number(n) === 1 ? '' : noun.endsWith('h') ? 'es' : 's'}`;
+
+export function seconds(s) {
+  if (s == null) return unknown;
+  if (s === 0 || s >= 1) return withUnit('s')(s);
+  return s >= 1e-3 ? withUnit('ms')(s * 1e3) : withUnit('µs')(s * 1e6);
+}
+
+// time is on the viewer's clock, with the day unless that is today.
+export function time(unixSeconds) {
+  const at = new Date(unixSeconds * 1000);
+  return (at.toDateString() === new Date().toDateString() ? '' : `${day.format(at)} `) + clock.format(at);
+}
+
+export function setting(s) {
+  return [
+    s.core_mhz && `core ${s.core_mhz}\u00a0MHz`, s.memory_mhz && `memory ${s.memory_mhz}\u00a0MHz`, s.power_limit_w && `limit ${s.power_limit_w}\u00a0W`,
+  ].filter(Boolean).join(', ') || "the driver's clocks";
+}
+
+// The keys of a record's JSON carry their units. The first pattern that fits one says how to
+// write its values, and what it captures is dropped from the label.
+const units = [
+  [/(_seconds)$|^seconds$/, seconds],
+  [/(_mhz)$/, withUnit('MHz')],
+  [/(_w)$/, withUnit('W')],
+  [/(_c)$/, withUnit('°C')],
+  [/(_mb)$/, withUnit('MB')],
+  [/cpu$/, x => x == null ? unknown : count(x, 'core')],
+  [/_rate$|^throughput$|^forecast$|^capacity$/, x => x == null ? unknown : `${number(x)}/s`],
+  [/^(?:busy|busiest|back_pressure|utilisation)$/, percent],
+  [/^/, number],
+];
+
+const unitOf = key => units.find(([pattern]) => pattern.test(key));
+
+export function label(key) {
+  const dropped = key.match(unitOf(key)[0])[1] ?? '';
+  return key.slice(0, key.length - dropped.length).replaceAll('_', ' ').replace('cpu', 'CPU');
+}
+
+export function value(key, x) {
+  if (x == null) return key.startsWith('max_') ? 'no limit' : unknown;
+  if (key === 'setting') return setting(x);
+  if (Array.isArray(x)) return x.map(each => value(key, each)).join(', ') || 'none';
+  if (typeof x === 'boolean') return x ? 'yes' : 'no';
+  if (typeof x === 'number') return unitOf(key)[1](x);
+  return typeof x === 'string' ? x || 'none' : JSON.stringify(x);
+}

@@ -1,0 +1,160 @@
+package record
+
+import (
+	"cmp"
+	"context"
+	"database/sql"
+	"encoding/json"
+	"errors"
+	"os"
+	"path/filepath"
+
+	"github.com/phost-project/phost/abi"
+)
+
+// Files returns those that a Rolling recorder has made and still keeps, oldest first.
+// An earlier server's are left out, since its subjects stood for other jobs.
+func (r *Recorder) Files() (paths []string) {
+	first := r.first.Load()
+	if first == nil {
+		return nil
+	}
+	entries, _ := os.ReadDir(r.dir) // a folder that fails is reported when it is written
+	for _, e := range entries {
+		if name, _, ours := parseName(e.Name()); ours && name == e.Name() && name >= filepath.Base(*first) {
+			paths = append(paths, filepath.Join(r.dir, name))
+		}
+	}
+	return paths
+}
+
+// A Step is the little that it takes to follow a subject's live decisions at a hook.
+type Step struct {
+	Row           int64
+	Subject, Hook string
+	Sequence      int64
+	UnixSeconds   float64
+	ChosenBy      string
+	Faulted       bool
+	Action        string // as JSON, which is equal for equal actions
+}
+
+// StepsBack visits the live decisions before a row, the latest first, until visit
+// returns false. An empty subject or hook stands for all.
+func (r *Reader) StepsBack(ctx context.Context, before int64, subject, hook string, visit func(Step) bool) error {
+	rows, err := r.db.QueryContext(ctx, `SELECT id, subject, hook, sequence, unix_s, chosen_by, fault_kind NOTNULL, action FROM answers
+		WHERE id < ?1 AND NOT shadow AND (?2 = '' OR subject = ?2) AND (?3 = '' OR hook = ?3) ORDER BY id DESC`, before, subject, hook)
+	if err != nil {
+		return err
+	}
+	defer rows.Close()
+	for rows.Next() {
+		var s Step
+		if err := rows.Scan(&s.Row, &s.Subject, &s.Hook, &s.Sequence, &s.UnixSeconds, &s.ChosenBy, &s.Faulted, &s.Action); err != nil || !visit(s) {
+			return err
+		}
+	}
+	return rows.Err()
+}
+
+// A Proposal is what a policy or a shadow answered. Choices is nil if it gave no answer.
+type Proposal struct {
+	Policy           string            `json:"policy"`
+	Choices          map[string]string `json:"choices"`
+	Reason           string            `json:"reason"`
+	Exploring        bool              `json:"exploring"`
+	PredictedSeconds *float64          `json:"predicted_seconds"`
+	FaultKind        string            `json:"fault_kind"`
+	Fault            string            `json:"fault"`
+	Stack            string            `json:"stack"`
+	TookSeconds      float64           `json:"took_seconds"`
+}
+
+const proposalJSON = `json_object('policy', (SELECT name FROM policies p WHERE p.id = policy_id), 'choices', json(proposal),
+	'reason', reason, 'exploring', json(iif(exploring, 'true', 'false')), 'predicted_seconds', proposal_s,
+	'fault_kind', fault_kind, 'fault', fault, 'stack', stack, 'took_seconds', wall_us / 1e6)`
+
+// An Account is a live decision as people read it.
+type Account struct {
+	Subject     string          `json:"subject"`
+	Hook        string          `json:"hook"`
+	Sequence    int64           `json:"sequence"`
+	Batch       int64           `json:"batch"`
+	UnixSeconds float64         `json:"unix_seconds"`
+	Inputs      json.RawMessage `json:"inputs"`
+	Proposal    Proposal        `json:"proposal"`
+
+	ChosenBy string            `json:"chosen_by"`
+	Observed bool              `json:"observed"`
+	Action   map[string]string `json:"action"`
+	// Reason is the action's: the host's own, where that is not the proposal.
+	Reason string `json:"reason"`
+}
+
+// Account returns the live decision in a row, or nil if there is none.
+func (r *Reader) Account(ctx context.Context, row int64, withInputs bool) (*Account, error) {
+	var text, action []byte
+	err := r.db.QueryRowContext(ctx, `SELECT json_object('subject', subject, 'hook', hook, 'sequence', sequence, 'batch', batch,
+			'unix_seconds', unix_s, 'inputs', json(iif(?, inputs, NULL)), 'proposal', `+proposalJSON+`,
+			'chosen_by', chosen_by, 'observed', json(iif(observed, 'true', 'false')), 'action', json(action)), action_pb
+		FROM answers WHERE id = ? AND NOT shadow`, withInputs, row).Scan(&text, &action)
+	if errors.Is(err, sql.ErrNoRows) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	a, reply := new(Account), new(abi.Reply)
+	err = errors.Join(json.Unmarshal(text, a), reply.UnmarshalVT(action))
+	a.Reason = reply.Reason
+	return a, err
+}
+
+// ShadowsOf returns what the shadows answered to a decision's request, in the rows after one.
+func (r *Reader) ShadowsOf(ctx context.Context, a *Account, after int64) ([]Proposal, error) {
+	return objects[Proposal](ctx, r, `SELECT `+proposalJSON+` FROM answers
+		WHERE id > ? AND shadow AND subject = ? AND hook = ? AND sequence = ? ORDER BY id`, after, a.Subject, a.Hook, a.Sequence)
+}
+
+// A Sequel is an outcome as people read it.
+type Sequel struct {
+	ChosenBy       string          `json:"chosen_by"`
+	LatencySeconds *float64        `json:"latency_seconds"`
+	Detail         json.RawMessage `json:"detail"`
+}
+
+// SequelOf returns the first outcome of a decision, or nil.
+func (r *Reader) SequelOf(ctx context.Context, a *Account) (*Sequel, error) {
+	// The second allows for a time that was rounded on its way through JSON.
+	found, err := objects[Sequel](ctx, r, `SELECT json_object('chosen_by', chosen_by, 'latency_seconds', latency_s, 'detail', json(detail))
+		FROM outcomes WHERE subject = ? AND hook = ? AND sequence = ? AND unix_s > ? - 1 ORDER BY id LIMIT 1`, a.Subject, a.Hook, a.Sequence, a.UnixSeconds)
+	if len(found) == 0 {
+		return nil, err
+	}
+	return &found[0], err
+}
+
+// LatestEvents returns so many, the latest first. With a subject, it leaves out the
+// coming and going of other jobs.
+func (r *Reader) LatestEvents(ctx context.Context, subject string, most int) (events []Event, err error) {
+	err = r.each(ctx, func(rows *sql.Rows) error {
+		var e Event
+		err := rows.Scan(&e.TimeS, &e.UnixS, &e.Kind, &e.Source, &e.Message)
+		events = append(events, e)
+		return err
+	}, `SELECT time_s, unix_s, kind, source, message FROM events
+		WHERE ?1 IN ('', source) OR kind NOT IN ('attach', 'detach') ORDER BY id DESC LIMIT ?2`, subject, most)
+	return events, err
+}
+
+// objects runs a query whose rows are JSON objects.
+func objects[T any](ctx context.Context, r *Reader, query string, args ...any) (all []T, err error) {
+	err = r.each(ctx, func(rows *sql.Rows) error {
+		var text []byte
+		var object T
+		err := rows.Scan(&text)
+		err = cmp.Or(err, json.Unmarshal(text, &object))
+		all = append(all, object)
+		return err
+	}, query, args...)
+	return all, err
+}

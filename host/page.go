@@ -1,0 +1,19 @@
+package host
+
+import (
+	"maps"
+	"slices"
+
+	"github.com/phost-project/phost/host/internal/api"
+	"github.com/phost-project/phost/host/internal/live"
+	"github.com/phost-project/phost/host/internal/pipeline"
+)
+
+func (d *deployment) page() api.Page {
+	h := d.host
+	return live.New(live.Server{Status: d.status, Recorder: h.recorder, Stations: func() []*pipeline.Station {
+		h.mu.RLock()
+		defer h.mu.RUnlock()
+		return slices.Collect(maps.Keys(h.stations))
+	}})
+}
