@@ -9,7 +9,7 @@ import (
 )
 
 func agentCommand(console *console) *cobra.Command {
-	c := host.AgentConfig{Floor: map[string]string{}, Ceiling: map[string]string{}}
+	var c host.AgentConfig
 	var configFile string
 	cmd := &cobra.Command{
 		Use:   "agent --server URL --token-file FILE",
@@ -24,15 +24,13 @@ func agentCommand(console *console) *cobra.Command {
 	f.SortFlags = false
 	f.StringVar(&c.Server, "server", "", "the server's `URL`")
 	f.StringVar(&c.TokenFile, "token-file", "", "a `file` that holds the server's agent.token")
-	f.StringVar(&c.CAFile, "ca", "", "a PEM `file` of the certificates to trust (default the system's)")
-	f.StringArrayVar(&c.GPUs, "gpu", nil, "a card's `UUID`, or its start; repeat it for more (default every card)")
-	f.BoolVar(&c.ControlClocks, "control-clocks", false, "allow setting the cards' clocks, which are restored afterwards")
-	f.Var(pairs(c.Floor), "floor", "the lowest core_mhz, memory_mhz or power_limit_w to set, as `KEY=N`")
-	f.Var(pairs(c.Ceiling), "ceiling", "the highest to set, as `KEY=N`")
-	f.IntVar(&c.ClockStepMHz, "clock-step", 0, "the most that the core clock moves in one change, in `MHz`")
+	caFlag(f, &c.CAFile)
+	f.StringArrayVar(&c.GPUs, "gpu", nil, "a card's `UUID`, or its start (default every card)")
+	controlFlags(f, &c.ControlClocks, &c.Floor, &c.Ceiling)
+	clockStepFlag(f, &c.ClockStepMHz)
 	f.DurationVar(&c.Interval, "interval", time.Second, "the time between reports")
 	f.DurationVar(&c.Lease, "lease", 0, "restore a card that has had no decision for this long (default five intervals)")
-	f.StringVar(&c.Name, "name", "", "what the server calls this worker (default its host name)")
+	f.StringVar(&c.Name, "name", "", "the `name` that the server calls this worker (default its host name)")
 	f.StringVar(&configFile, "config", "", "a TOML `file` of these flags; the command line wins")
 	applyLogFormat := logFormatFlag(cmd, console)
 	holdsPath(f, "token-file", "ca")

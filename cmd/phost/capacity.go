@@ -20,8 +20,8 @@ func capacityCommand(console *console) *cobra.Command {
 		Example: "  phost capacity examples/samples.csv --parallelism 6 --max-latency 200ms",
 		Args:    exactly(1),
 	}
-	cmd.Flags().IntVar(&c.Parallelism, "parallelism", 0, "the `number` of workers, which need not have been measured")
-	cmd.Flags().StringVar(&c.MaxLatency, "max-latency", "", "the latency `limit`, such as 2s (default: keeping up is enough)")
+	cmd.Flags().IntVar(&c.Parallelism, "parallelism", 0, "the number of `tasks`, which need not have been measured")
+	cmd.Flags().StringVar(&c.MaxLatency, "max-latency", "", "the `limit` on latency, such as 2s; with none, keeping up is enough")
 	rate := cmd.Flags().Float64("rate", 0, "also predict throughput and latency at so many `tuples` a second")
 	mapFlag(cmd, c.Map)
 	_ = cmd.MarkFlagRequired("parallelism") // it exists

@@ -35,7 +35,7 @@ func compareCommand(console *console) *cobra.Command {
 	f := cmd.Flags()
 	f.SortFlags = false
 	f.StringArrayVarP(&contenders, "policy", "p", nil, "a contender: a `policy` as in run, or several joined by + (default those that ship for the workload)")
-	f.IntVar(&c.Seeds, "seeds", host.DefaultSeeds, "how many seeds each contender runs on, from --seed upwards")
+	f.IntVar(&c.Seeds, "seeds", host.DefaultSeeds, "how many `seeds` each contender runs on, from --seed upwards")
 	f.StringArrayVar(&c.Sweeps, "sweep", nil, "a contender for each value of a setting, as `POLICY.KEY=V1,V2`")
 	f.StringVar(&format, "format", formats[0], "the `form` of the table: table, csv or markdown")
 	f.Lookup("sweep").Annotations = map[string][]string{takesTableKey: nil}

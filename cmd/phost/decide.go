@@ -65,7 +65,7 @@ func decideHookCommand(console *console, cmd *cobra.Command, deadline time.Durat
 	cmd.Args = exactly(1)
 	policyFlags(cmd, console, &c)
 	modelFlag(cmd.Flags(), &c.Models)
-	seedFlag(cmd, &c)
+	seedFlag(cmd, &c.Seed)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		text, err := strict.ReadFile(args[0], cmd.InOrStdin())
 		if err != nil {

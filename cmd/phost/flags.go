@@ -18,14 +18,14 @@ import (
 func loadFlags(cmd *cobra.Command, console *console, c *host.Config) {
 	c.Shipped, c.Log, c.Settings = policies.Shipped(), console.log, map[string]string{}
 	cmd.Flags().Var(pairs(c.Settings), "set", "a policy's setting, as `POLICY.KEY=VALUE`; every policy has deadline, memory and sha256")
-	cmd.Flags().StringVar(&c.Runtime, "runtime", "", "what runs Wasm: wazero (the default) or wasmtime")
+	cmd.Flags().StringVar(&c.Runtime, "runtime", "", "the `name` of what runs Wasm: wazero or wasmtime (default wazero)")
 	completeWith(cmd, "runtime", cobra.ShellCompDirectiveNoFileComp, "wazero", "wasmtime")
 }
 
 // policyFlags adds those, and the choice of policies.
 func policyFlags(cmd *cobra.Command, console *console, c *host.Config) {
 	cmd.Flags().StringArrayVarP(&c.Policies, "policy", "p", nil,
-		"a .wasm `file`, a go-plugin program or a shipped policy's name; a later one takes the hooks it shares")
+		"a `policy`: a .wasm file, a go-plugin program or a shipped one's name; a later one takes the hooks it shares")
 	readsFiles(cmd.Flags(), "policy")
 	completeWith(cmd, "policy", cobra.ShellCompDirectiveDefault, shippedNames()...)
 	loadFlags(cmd, console, c)
@@ -37,8 +37,17 @@ func modelFlag(f *pflag.FlagSet, models *map[string]string) {
 	holdsPath(f, "model")
 }
 
-func seedFlag(cmd *cobra.Command, c *host.Config) {
-	cmd.Flags().Uint64Var(&c.Seed, "seed", 1, "the source of all randomness")
+func seedFlag(cmd *cobra.Command, seed *uint64) {
+	cmd.Flags().Uint64Var(seed, "seed", 1, "the `number` that all randomness comes from")
+}
+
+func trainingFlags(f *pflag.FlagSet, c *host.Config) {
+	f.DurationVar(&c.TrainEvery, "train-every", 0, "stream time between trainings (default 10s)")
+	f.DurationVar(&c.ForecastStep, "forecast-step", 0, "stream time for each of a forecast's five steps (default 1m)")
+}
+
+func caFlag(f *pflag.FlagSet, file *string) {
+	f.StringVar(file, "ca", "", "a PEM `file` of the certificates to trust (default the system's)")
 }
 
 func mapFlag(cmd *cobra.Command, columns map[string]string) {
@@ -46,14 +55,22 @@ func mapFlag(cmd *cobra.Command, columns map[string]string) {
 }
 
 func gpuFlags(cmd *cobra.Command, c *host.GPUConfig) {
-	c.Floor, c.Ceiling = map[string]string{}, map[string]string{}
 	f := cmd.Flags()
-	f.StringVar(&c.GPU, "gpu", "", "emulated, a sweep TABLE.csv to emulate, a card's UUID, or opencl (default a real card, else emulated)")
-	f.BoolVar(&c.ControlClocks, "control-clocks", false, "allow setting a real card's clocks, which are restored afterwards")
-	f.Var(pairs(c.Floor), "floor", "the lowest core_mhz, memory_mhz or power_limit_w to set, as `KEY=N`")
-	f.Var(pairs(c.Ceiling), "ceiling", "the highest to set, as `KEY=N`")
+	f.StringVar(&c.GPU, "gpu", "", "the `card`: emulated, a sweep table to emulate, a real one's UUID, or opencl (default a real card, else emulated)")
+	controlFlags(f, &c.ControlClocks, &c.Floor, &c.Ceiling)
 	readsFiles(f, "gpu")
 	completeWith(cmd, "gpu", cobra.ShellCompDirectiveDefault, "emulated", "opencl")
+}
+
+func controlFlags(f *pflag.FlagSet, control *bool, floor, ceiling *map[string]string) {
+	*floor, *ceiling = map[string]string{}, map[string]string{}
+	f.BoolVar(control, "control-clocks", false, "allow setting a real card's clocks, which are restored afterwards")
+	f.Var(pairs(*floor), "floor", "the lowest core_mhz, memory_mhz or power_limit_w to set, as `KEY=N`")
+	f.Var(pairs(*ceiling), "ceiling", "the highest core_mhz, memory_mhz or power_limit_w to set, as `KEY=N`")
+}
+
+func clockStepFlag(f *pflag.FlagSet, mhz *int) {
+	f.IntVar(mhz, "clock-step", 0, "the most that the core clock moves in one change, in `MHz` (default no limit)")
 }
 
 func shippedNames() (names []string) {

@@ -24,7 +24,7 @@ func forecastCommand(console *console) *cobra.Command {
 	f.IntVar(&c.Horizon, "horizon", 5, "how many `steps` to forecast")
 	f.BoolVar(&c.Backtest, "backtest", false, "also give the errors on the series' second half, beside the last value's")
 	f.BoolVar(&c.IgnoreTimes, "ignore-times", false, "take the rows as they come, one for each step")
-	f.Uint64Var(&c.Seed, "seed", 1, "the source of all randomness")
+	seedFlag(cmd, &c.Seed)
 	mapFlag(cmd, c.Map)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		c.Table, c.Stdin = args[0], cmd.InOrStdin()

@@ -17,9 +17,9 @@ func gpuPickCommand(console *console) *cobra.Command {
 		Args:    exactly(1),
 	}
 	policyFlags(cmd, console, &c.Config)
-	seedFlag(cmd, &c.Config)
-	cmd.Flags().StringVar(&c.MaxLatency, "max-latency", "", "the latency `limit`, such as 32ms")
-	cmd.Flags().StringVar(&c.MaxPower, "max-power", "", "the power `limit`, such as 80W")
+	seedFlag(cmd, &c.Seed)
+	cmd.Flags().StringVar(&c.MaxLatency, "max-latency", "", "the `limit` on latency, such as 32ms")
+	cmd.Flags().StringVar(&c.MaxPower, "max-power", "", "the `limit` on power, such as 80W")
 	cmd.Flags().Float64Var(&c.Noise, "noise", 0, "the error in what each probe reads, as a `share` such as 0.02")
 	mapFlag(cmd, c.Map)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

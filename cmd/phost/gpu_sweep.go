@@ -27,15 +27,15 @@ func gpuSweepCommand(console *console) *cobra.Command {
 	}
 	f := cmd.Flags()
 	f.SortFlags = false
-	f.StringVarP(&c.Table, "output", "o", "sweep.csv", "the table to write, or to go on with")
+	f.StringVarP(&c.Table, "output", "o", "sweep.csv", "the table's `file` to write, or to go on with")
 	f.IntVar(&c.Every, "every", 1, "measure every `N`th setting")
-	f.IntVar(&c.Runs, "runs", 0, "batches (default 10), or runs of the command (default 3), at each setting")
+	f.IntVar(&c.Runs, "runs", 0, "the `number` of batches, or of runs of the command, at each setting (default 10 batches, or 3 runs)")
 	gpuFlags(cmd, &c.GPUConfig)
-	f.StringVarP(&c.Workload, "workload", "w", "", "the bench's workload (default linear-road/q3)")
-	f.StringVar(&c.Rate, "rate", "", "its tuples a second (default 10000)")
+	f.StringVarP(&c.Workload, "workload", "w", "", "the bench's `workload` (default linear-road/q3)")
+	f.StringVar(&c.Rate, "rate", "", "its `rate`, in tuples a second (default 10000)")
 	f.StringVar(&c.Profile, "profile", "", "the cost profile of emulated devices, a TOML `file`")
 	f.BoolVar(&c.Simulate, "simulate", false, "take all times from the profile")
-	f.Uint64Var(&c.Seed, "seed", 1, "the source of all randomness")
+	seedFlag(cmd, &c.Seed)
 
 	c.Progress = func(p host.SweepProgress) {
 		done := p.Resumed + p.Measured

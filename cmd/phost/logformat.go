@@ -11,7 +11,7 @@ import (
 // logFormatFlag gives a long-running command structured logs. Call apply before
 // anything is logged; those who already hold console.log get the new format too.
 func logFormatFlag(cmd *cobra.Command, console *console) (apply func() error) {
-	format := cmd.Flags().String("log-format", "text", "text, as KEY=VALUE pairs unless on a terminal, or json")
+	format := cmd.Flags().String("log-format", "text", "the `form` of the log: text, as KEY=VALUE pairs unless on a terminal, or json")
 	completeWith(cmd, "log-format", cobra.ShellCompDirectiveNoFileComp, "text", "json")
 	options := &slog.HandlerOptions{ReplaceAttr: func(_ []string, a slog.Attr) slog.Attr {
 		if a.Value.Kind() == slog.KindString && a.Value.String() == "" {

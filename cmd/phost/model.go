@@ -32,11 +32,11 @@ func learnerFlags(cmd *cobra.Command, c *host.ModelConfig) {
 	f.StringSliceVar(&c.Ignore, "ignore", nil, "`columns` to leave out")
 	f.StringSliceVar(&c.Categorical, "categorical", nil, "`columns` whose numbers or dates are only labels")
 	f.StringVar(&c.Hook, "hook", "", "in a record, the `hook` whose outcomes are the samples (default the first that has any)")
-	f.Var((*positive)(&c.Learner.Trees), "trees", "the most trees (default 100 for gbt, else 50)")
-	f.Var((*positive)(&c.Learner.Depth), "depth", "the most splits from a root to a leaf (default 3 for gbt, else 30)")
-	f.Var((*positive)(&c.Learner.MinLeafRows), "min-leaf-rows", "the fewest rows in a leaf (default for gbt a twentieth of the rows, from 1 to 20; else 1)")
-	f.IntVar(&c.Learner.Threads, "threads", 0, "the most cores to use, which has no effect on the model (default all)")
-	f.Uint64Var(&c.Learner.Seed, "seed", 1, "the source of all randomness")
+	f.Var((*positive)(&c.Learner.Trees), "trees", "the most `trees` (default 100 for gbt, else 50)")
+	f.Var((*positive)(&c.Learner.Depth), "depth", "the most `splits` from a root to a leaf (default 3 for gbt, else 30)")
+	f.Var((*positive)(&c.Learner.MinLeafRows), "min-leaf-rows", "the fewest `rows` in a leaf (default for gbt a twentieth of the rows, from 1 to 20; else 1)")
+	f.IntVar(&c.Learner.Threads, "threads", 0, "the most `cores` to use, which has no effect on the model (default all)")
+	seedFlag(cmd, &c.Learner.Seed)
 	mapFlag(cmd, c.Map)
 	completeWith(cmd, "kind", cobra.ShellCompDirectiveNoFileComp, host.ModelKinds()...)
 }
@@ -64,8 +64,8 @@ func modelTrainCommand(console *console) *cobra.Command {
 		Example: "  phost model train runs.csv --target latency_ms --kind extra-trees -o latency.model",
 		Args:    exactly(1),
 	}
-	cmd.Flags().StringVar((*string)(&c.Learner.Kind), "kind", "gbt", "the learner: "+strings.Join(host.ModelKinds(), ", "))
-	cmd.Flags().Float64Var(&c.Learner.LearningRate, "learning-rate", 0, "the scale of each step (default 0.1 for gbt, 1 for adaboost)")
+	cmd.Flags().StringVar((*string)(&c.Learner.Kind), "kind", "gbt", "the `learner`: "+strings.Join(host.ModelKinds(), ", "))
+	cmd.Flags().Float64Var(&c.Learner.LearningRate, "learning-rate", 0, "the `scale` of each step (default 0.1 for gbt, 1 for adaboost)")
 	cmd.Flags().StringVarP(&c.Output, "output", "o", "", "the `file` to write")
 	_ = cmd.MarkFlagRequired("output") // it was just added
 	learnerFlags(cmd, c)

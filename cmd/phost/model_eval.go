@@ -19,7 +19,7 @@ func modelEvalCommand(console *console) *cobra.Command {
 		Args:    exactly(1),
 	}
 	cmd.Flags().StringSliceVar(&c.Kinds, "kind", nil, "the `learners` to compare (default all)")
-	cmd.Flags().IntVar(&c.Folds, "folds", 5, "how many times to train and test")
+	cmd.Flags().IntVar(&c.Folds, "folds", 5, "how many `times` to train and test")
 	cmd.Flags().BoolVar(&c.TimeOrdered, "time-ordered", false, "test only on rows later than those trained on, by the first column of dates or else the file's order")
 	learnerFlags(cmd, c)
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -10,6 +10,16 @@ import (
 	"github.com/phost-project/phost/host"
 )
 
+type exportedModel struct {
+	host.SavedModel
+	Text string `json:"text,omitempty"`
+}
+
+type exportedProfile struct {
+	host.SavedProfile
+	Text string `json:"text,omitempty"`
+}
+
 func modelExportCommand(console *console) *cobra.Command {
 	c, profile := modelConfig(console), false
 	cmd := &cobra.Command{
@@ -43,20 +53,14 @@ func modelExportCommand(console *console) *cobra.Command {
 			if err != nil || !console.json && (c.Output == "-" || c.Plan == "-") {
 				return err
 			}
-			return console.result(struct {
-				*host.SavedProfile
-				Text string `json:"text,omitempty"`
-			}{saved, inline.String()}, func() string { return savedProfileText(*saved) })
+			return console.result(exportedProfile{*saved, inline.String()}, func() string { return savedProfileText(*saved) })
 		}
 		c.Model = args[0]
 		saved, err := host.ExportModel(*c)
 		if err != nil || !console.json && c.Output == "-" {
 			return err
 		}
-		return console.result(struct {
-			*host.SavedModel
-			Text string `json:"text,omitempty"`
-		}{saved, inline.String()}, func() string { return savedText(*saved) + "\n" })
+		return console.result(exportedModel{*saved, inline.String()}, func() string { return savedText(*saved) + "\n" })
 	}
 	return cmd
 }

@@ -30,9 +30,9 @@ func operate[Response proto.Message](cmd *cobra.Command, console *console,
 	var server host.Remote
 	f := cmd.Flags()
 	f.StringVar(&server.State, "state", "", "the server's `folder`, which gives its address and token (default ~/.local/state/phost)")
-	f.StringVar(&server.Server, "server", "", "the server's `URL`")
-	f.StringVar(&server.TokenFile, "token-file", "", "the `file` that holds the admin's token")
-	f.StringVar(&server.CAFile, "ca", "", "the certificates to trust, a PEM `file`")
+	f.StringVar(&server.Server, "server", "", "the server's `URL` (default the address in --state)")
+	f.StringVar(&server.TokenFile, "token-file", "", "a `file` that holds the server's admin.token (default the one in --state)")
+	caFlag(f, &server.CAFile)
 	timeout := f.Duration("timeout", 2*time.Minute, "how long to wait for the answer")
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		ctx, cancel := context.WithTimeout(cmd.Context(), *timeout)
@@ -55,7 +55,7 @@ func policySwapCommand(console *console) *cobra.Command {
 	cmd := &cobra.Command{
 		Use:   "swap POLICY",
 		Short: "Put a policy into a running server",
-		Long:  "POLICY is a .wasm file, which is uploaded, or the name of a policy that the server has.",
+		Long:  "Put a policy into a running server.\nPOLICY is a .wasm file, which is uploaded, or the name of a policy that the server has.",
 		Example: `  phost policy swap mine.wasm --job payments
   phost policy swap all-cpu --state /var/lib/phost-server`,
 		Args: exactly(1),

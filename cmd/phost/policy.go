@@ -28,8 +28,8 @@ func policyNewCommand(console *console) *cobra.Command {
 		Example: "  phost policy new mine\n  phost policy new mine --lang rust\n  phost policy new mine --from dyno",
 		Args:    exactly(1),
 	}
-	cmd.Flags().StringVar(&o.Language, "lang", "go", "go, rust or python")
-	cmd.Flags().StringVar(&o.Hook, "hook", "", "the hook that it decides: place (the default), clock, train, scale or schedule")
+	cmd.Flags().StringVar(&o.Language, "lang", "go", "the `language`: go, rust or python")
+	cmd.Flags().StringVar(&o.Hook, "hook", "", "the `hook` that it decides: place, clock, train, scale or schedule (default place)")
 	cmd.Flags().StringVar(&o.From, "from", "", "start from a copy of this shipped `policy`")
 	completeWith(cmd, "lang", cobra.ShellCompDirectiveNoFileComp, "go", "rust", "python")
 	completeWith(cmd, "from", cobra.ShellCompDirectiveNoFileComp, shippedNames()...)

@@ -64,7 +64,7 @@ func pluginCommand(console *console) *cobra.Command {
 		Short: "Serve the engine API to a Go engine that starts phost through go-plugin",
 		Args:  exactly(0),
 	}
-	flags := newDeploymentFlags(cmd, console, "a `folder` for models and records (default none: nothing is kept)")
+	flags := newDeploymentFlags(cmd, console, "the `folder` for models and records; with none, nothing is kept")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if err := flags.read(cmd.InOrStdin()); err != nil {
 			return err
@@ -95,7 +95,7 @@ func newServeFlags(cmd *cobra.Command, console *console) *serveFlags {
 	f.StringArrayVar(&c.Flink.URLs, "flink", nil, "the REST `URL` of a Flink cluster whose jobs to learn, advise and, if they act, rescale")
 	f.DurationVar(&c.Flink.Poll, "flink-poll", 0, "time between readings of Flink (default 10s)")
 	f.StringVar(&c.Flink.Credentials, "flink-credentials", "", "a `file` that holds \"bearer TOKEN\" or \"basic USER:PASSWORD\"")
-	f.StringVar(&c.Flink.CA, "flink-ca", "", "certificates to trust for Flink in place of the system's, a PEM `file`")
+	f.StringVar(&c.Flink.CA, "flink-ca", "", "a PEM `file` of the certificates to trust for Flink (default the system's)")
 	f.IntVar(&c.Flink.MaxSlots, "flink-max-slots", 0, "the `slots` that a cluster can grow to, if it starts its own TaskManagers (default those it has)")
 	readsFiles(f, "spare")
 	holdsPath(f, "tls-cert", "tls-key", "flink-credentials", "flink-ca")
@@ -113,14 +113,13 @@ func newDeploymentFlags(cmd *cobra.Command, console *console, stateHelp string) 
 	jobFlags(f, &c.Terms, &c.Shadows)
 	completeWith(cmd, "mode", cobra.ShellCompDirectiveNoFileComp, "observe", "act")
 	completeWith(cmd, "shadow", cobra.ShellCompDirectiveDefault, shippedNames()...)
-	seedFlag(cmd, &c.Config)
-	f.DurationVar(&c.TrainEvery, "train-every", 0, "stream time between trainings (default 10s)")
-	f.DurationVar(&c.ForecastStep, "forecast-step", 0, "stream time for each of a forecast's five steps (default 1m)")
+	seedFlag(cmd, &c.Seed)
+	trainingFlags(f, &c.Config)
 	f.DurationVar(&c.SaveEvery, "save-every", 0, "time between saves of a model (default 30s)")
 	f.StringVar(&c.KeepRecords, "keep-records", "", "the most `space` that records take, or 0 to record nothing (default 1GiB)")
 	f.DurationVar(&c.KeepRecordsFor, "keep-records-for", 0, "also delete records past this age")
 	f.DurationVar(&c.ExpireAfter, "expire-after", 0, "detach a job that has made no request for so long (default 10m)")
-	f.IntVar(&c.MaxJobs, "max-jobs", 0, "the most jobs attached at once (default 1000)")
+	f.IntVar(&c.MaxJobs, "max-jobs", 0, "the most `jobs` attached at once (default 1000)")
 	c.applyLogFormat = logFormatFlag(cmd, console)
 	holdsPath(f, "state")
 	return c
@@ -142,13 +141,13 @@ func entryFlags(e *host.JobEntry) *pflag.FlagSet {
 // jobFlags adds what the server sets for all jobs, and an entry for its own.
 func jobFlags(f *pflag.FlagSet, terms *host.Terms, shadows *[]string) {
 	f.StringArrayVar(shadows, "shadow", nil, "a `policy` that sees each request and acts on nothing")
-	f.StringVar(&terms.Mode, "mode", "", "observe, which learns and acts on nothing, or act (default observe)")
+	f.StringVar(&terms.Mode, "mode", "", "a job's `mode`: observe, which learns and acts on nothing, or act (default observe)")
 	f.StringVar(&terms.Explore, "explore", "", "the `share` of a job's time that exploring may add, or unlimited (default 5%)")
 	limitFlags(f, &terms.MaxLatency, &terms.MaxPower)
 	f.IntVar(&terms.MinParallelism, "min-parallelism", 0, "the fewest `tasks` that an operator is scaled to")
 	f.IntVar(&terms.MaxParallelism, "max-parallelism", 0, "the most `tasks` that an operator is scaled to (default what the engine can run)")
 	f.IntVar(&terms.MaxMoves, "max-moves", 0, "the most running `tasks` to move at once (default 64)")
-	f.StringVar(&terms.CoolDown, "cool-down", "", "the least `time` between rescales, or between moves (default 5m)")
+	f.StringVar(&terms.CoolDown, "cool-down", "", "the least `duration` between rescales, or between moves (default 5m)")
 	readsFiles(f, "shadow")
 }
 
