@@ -22,6 +22,7 @@ type card struct {
 	given    *sdk.Card
 	settings []sdk.Setting
 	identity uint64 // of the settings
+	count    int32  // of the settings, which a loaded card has not seen yet
 	ladders  []ladder
 	// refusedUntil is zero for a setting that can be had.
 	refusedUntil []time.Duration
@@ -52,7 +53,7 @@ func newJob(name string) *job {
 func (c *card) meet(given *sdk.Card) {
 	settings := settingsOf(given)
 	if identity := identityOf(settings); identity != c.identity {
-		*c = card{identity: identity, power: book{quantity: powers}}
+		*c = card{identity: identity, count: int32(len(settings)), power: book{quantity: powers}}
 	}
 	c.given, c.settings, c.refusedUntil = given, settings, make([]time.Duration, len(settings))
 	c.arrange()

@@ -44,7 +44,7 @@ func (p *Policy) Save() ([]byte, error) {
 	state := bytes.NewBufferString(stateFormat)
 	for _, j := range slices.Concat([]*job{{latency: c.power}}, c.jobs) {
 		b := &j.latency
-		head := page{c.identity, int32(len(c.settings)), uint32(len(j.Name)), uint32(len(b.cells)), b.noise, j.load}
+		head := page{c.identity, c.count, uint32(len(j.Name)), uint32(len(b.cells)), b.noise, j.load}
 		for _, part := range []any{head, []byte(j.Name), b.cells} {
 			if err := binary.Write(state, binary.LittleEndian, part); err != nil {
 				return nil, err
@@ -69,7 +69,7 @@ func (p *Policy) Load(state []byte) error {
 		if err != nil {
 			return err
 		}
-		c.identity, c.jobs = head.Identity, append(c.jobs, j)
+		c.identity, c.count, c.jobs = head.Identity, head.Settings, append(c.jobs, j)
 	}
 	c.power, c.jobs = c.jobs[0].latency, c.jobs[1:]
 	c.power.quantity = powers
