@@ -5,6 +5,7 @@ import (
 	"crypto/sha256"
 	"encoding/json"
 	"errors"
+	"flag"
 	"fmt"
 	"log"
 	"os"
@@ -27,9 +28,14 @@ import (
 // bin holds this test binary under the name phost, with the .wasm files beside it.
 var bin string
 
+var guests = flag.Bool("guests", true, "build the policies' files, which most tests need")
+
 type withPolicies struct{ *testing.M }
 
 func (m withPolicies) Run() int {
+	if flag.Parse(); !*guests {
+		return m.M.Run()
+	}
 	program, err := exec.LookPath("phost")
 	bin = filepath.Dir(program)
 	err = errors.Join(err, os.Setenv("PHOST_CACHE", filepath.Join(bin, "cache")),
