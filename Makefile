@@ -22,7 +22,7 @@ GEN_GO   := $(TOOLS)/protoc-gen-go@v1.36.12/protoc-gen-go
 GEN_GRPC := $(TOOLS)/protoc-gen-go-grpc@v1.6.2/protoc-gen-go-grpc
 GEN_LITE := $(TOOLS)/protoc-gen-go-lite@v0.17.0/protoc-gen-go-lite
 
-.PHONY: all run install uninstall dist test test-all test-engines $(ENGINES:%=example-%) test-gpu race soak portable bench bench-all fuzz lint generate check-generated clean FORCE
+.PHONY: all run install uninstall dist test test-all test-engines $(ENGINES:%=example-%) test-gpu race soak portable bench bench-all fuzz lint generate check-generated check-contracts freeze clean FORCE
 
 all: bin/phost $(WASM)
 
@@ -135,12 +135,33 @@ generate: $(BUF) $(GEN_GO) $(GEN_GRPC) $(GEN_LITE)
 	$(call protoc,$(GEN_GO)) $(SERVICES:%=--path %)
 	$(call protoc,$(GEN_GRPC)) --path abi/engine --path abi/plugin
 	set -e; for sdk in $(SDKS); do $(MAKE) -C $$sdk generate; done
+	$(MAKE) docs/commands.md
 
-GENERATED := '*.pb.go' '*_pb2.py*' sdk/rust/src/abi.rs
+# These tests only read the commands, so they need no policy built.
+DESCRIBE := go test -trimpath -count 1 ./cmd/phost -guests=false
+
+docs/commands.md: FORCE
+	$(DESCRIBE) -run TheReferenceIsCurrent -rewrite
+
+GENERATED := '*.pb.go' '*_pb2.py*' sdk/rust/src/abi.rs docs/commands.md
 
 check-generated: generate
 	@test -z "$$(git status --porcelain -- $(GENERATED))" || \
 	  { git status --short -- $(GENERATED); echo 'generated code is stale: commit what `make generate` wrote'; exit 1; }
+
+FROZEN := internal/contract/frozen
+
+# Fails if anything that a release promised is removed or changed. See docs/compatibility.md.
+check-contracts: $(BUF)
+	$(BUF) breaking --against $(FROZEN)/abi.yaml
+	go run -trimpath ./internal/contract/goapi $(FROZEN)/go.txt
+	$(DESCRIBE) -run Contract
+
+# Promises all that there is now. It leaves the fixtures alone.
+freeze: export PHOST_FREEZE := 1
+freeze: $(BUF)
+	$(BUF) build --exclude-source-info -o $(FROZEN)/abi.yaml
+	$(MAKE) check-contracts
 
 $(BUF):      PACKAGE := github.com/bufbuild/buf/cmd
 $(LINT):     PACKAGE := github.com/golangci/golangci-lint/v2/cmd
