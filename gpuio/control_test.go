@@ -15,6 +15,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/phost-project/phost/gpuio"
+	"github.com/phost-project/phost/internal/await"
 	"github.com/phost-project/phost/internal/nvmltest"
 )
 
@@ -145,13 +146,13 @@ func TestAChangeThatHangsIsUndoneWhenItLands(t *testing.T) {
 		for range 50 {
 			failsWith(t, c.Apply(slowed), "does not answer")
 		}
-		eventually(t, "one call hangs, and no more", func() bool { return card.Hung() == 1 })
+		await.Until(t, "one call hangs, and no more", func() bool { return card.Hung() == 1 })
 		same(t, "power, read meanwhile", c.Read().PowerW, 150)
 		card.Mend(lockCore)
-		eventually(t, "the journal is gone", func() bool { return !hasJournal(rig, card) })
+		await.Until(t, "the journal is gone", func() bool { return !hasJournal(rig, card) })
 		isRestored(t, rig, card)
 		same(t, "calls", strings.Join(card.Calls(), ", "), setLimit+" 150000, "+lockCore+" 900, "+unlockCore+" 0, "+setLimit+" 280000")
-		eventually(t, "Apply works again", func() bool { return c.Apply(slowed) == nil })
+		await.Until(t, "Apply works again", func() bool { return c.Apply(slowed) == nil })
 	})
 }
 
@@ -169,7 +170,7 @@ func TestAChangeThatHangsCannotOutliveClose(t *testing.T) {
 		same(t, "another's restore", reports[0].Outcome, "owned")
 
 		card.Mend(lockCore)
-		eventually(t, "the watchdog is dismissed", func() bool { return len(watchdogsOf(os.Getpid())) == 0 })
+		await.Until(t, "the watchdog is dismissed", func() bool { return len(watchdogsOf(os.Getpid())) == 0 })
 		isRestored(t, rig, card)
 	})
 }
@@ -191,7 +192,7 @@ func TestALostCardKeepsItsJournal(t *testing.T) {
 		succeeds(t, c.Apply(slowed))
 		card.Fail(nvmltest.All, nvmltest.GPUIsLost)
 		failsWith(t, c.Close(), "fallen off the bus")
-		eventually(t, "the watchdog gives up", func() bool { return len(watchdogsOf(os.Getpid())) == 0 })
+		await.Until(t, "the watchdog gives up", func() bool { return len(watchdogsOf(os.Getpid())) == 0 })
 		card.Mend(nvmltest.All)
 		same(t, "the card", card.State(), asSet)
 
@@ -213,7 +214,7 @@ func TestCloseAmidOtherCalls(t *testing.T) {
 				}
 			})
 		}
-		eventually(t, "they are busy", func() bool { return len(card.Calls()) > 40 })
+		await.Until(t, "they are busy", func() bool { return len(card.Calls()) > 40 })
 		succeeds(t, c.Close())
 		users.Wait()
 		isRestored(t, rig, card)

@@ -14,6 +14,7 @@ import (
 	"go.uber.org/goleak"
 
 	"github.com/phost-project/phost/gpuio"
+	"github.com/phost-project/phost/internal/await"
 	"github.com/phost-project/phost/internal/nvmltest"
 )
 
@@ -35,7 +36,7 @@ func TestDiscoverSaysWhyThereIsNoCard(t *testing.T) {
 			_, err = gpuio.Discover()
 			failsWith(t, err, "does not answer")
 		}
-		eventually(t, "one call hangs, and no more", func() bool { return rig.Hung() == 1 })
+		await.Until(t, "one call hangs, and no more", func() bool { return rig.Hung() == 1 })
 	})
 }
 
@@ -193,13 +194,13 @@ func TestReadingsAgeWhileTheDriverIsSick(t *testing.T) {
 		} {
 			before, goroutines := c.Read(), runtime.NumGoroutine()
 			sicken()
-			eventually(t, "a "+name+" reading ages", func() bool { return c.Read().Age > 800*time.Millisecond })
+			await.Until(t, "a "+name+" reading ages", func() bool { return c.Read().Age > 800*time.Millisecond })
 			same(t, "the last known power", c.Read().PowerW, 255)
 			if more := runtime.NumGoroutine() - goroutines; more > 3 {
 				t.Fatalf("%s: %d more goroutines", name, more)
 			}
 			mend()
-			eventually(t, "it is fresh, and has caught up", func() bool {
+			await.Until(t, "it is fresh, and has caught up", func() bool {
 				r := c.Read()
 				return r.Age < 400*time.Millisecond && r.EnergyJ > before.EnergyJ+0.5*255
 			})

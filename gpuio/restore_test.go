@@ -15,6 +15,7 @@ import (
 	"time"
 
 	"github.com/phost-project/phost/gpuio"
+	"github.com/phost-project/phost/internal/await"
 	"github.com/phost-project/phost/internal/nvmltest"
 )
 
@@ -23,7 +24,7 @@ func abandon(t *testing.T, rig *nvmltest.Rig) {
 	t.Helper()
 	h := startHost(t, "hold").ready(t)
 	succeeds(t, h.Process.Signal(syscall.SIGSTOP)) // or it would replace them
-	eventually(t, "the host has stopped", func() bool {
+	await.Until(t, "the host has stopped", func() bool {
 		status, _ := os.ReadFile(fmt.Sprintf("/proc/%d/status", h.Process.Pid))
 		return bytes.Contains(status, []byte("State:\tT"))
 	})
@@ -88,7 +89,7 @@ func TestRestoreKeepsTheCardWhileItHangs(t *testing.T) {
 		failsWith(t, restores(t, "failed"), "does not answer")
 		succeeds(t, restores(t, "owned"))
 		card.Mend(unlockMemory)
-		eventually(t, "the journal is gone", func() bool { return !hasJournal(rig, card) })
+		await.Until(t, "the journal is gone", func() bool { return !hasJournal(rig, card) })
 		isRestored(t, rig, card)
 	})
 }

@@ -17,6 +17,7 @@ import (
 	"time"
 
 	"github.com/phost-project/phost/gpuio"
+	"github.com/phost-project/phost/internal/await"
 	"github.com/phost-project/phost/internal/nvmltest"
 )
 
@@ -159,7 +160,7 @@ func TestAHostKilledInAHungCallIsRestored(t *testing.T) {
 	onSmallCard(t, func(rig *nvmltest.Rig, card *nvmltest.Card) {
 		card.Hang(lockMemory)
 		h := startHost(t, "hold")
-		eventually(t, "it hangs", func() bool { return card.Hung() > 0 })
+		await.Until(t, "it hangs", func() bool { return card.Hung() > 0 })
 		h.kill(t, true)
 		isRestored(t, rig, card)
 	})
@@ -176,7 +177,7 @@ func TestOneOwnerAtATime(t *testing.T) {
 		dog := watchdogOf(t, h.Process.Pid)
 		card.Hang(unlockCore)
 		succeeds(t, h.Process.Kill())
-		eventually(t, "the watchdog is at work", func() bool { return card.Hung() > 0 })
+		await.Until(t, "the watchdog is at work", func() bool { return card.Hung() > 0 })
 		_, err = mine.Control(gpuio.ControlOptions{})
 		failsWith(t, err, fmt.Sprintf("process %d controls it", dog))
 		card.Mend(unlockCore)
@@ -211,12 +212,12 @@ func TestNoControlWithoutAWatchdog(t *testing.T) {
 		c, log := control(t)
 		succeeds(t, c.Apply(slowed))
 		succeeds(t, syscall.Kill(watchdogOf(t, os.Getpid()), syscall.SIGKILL))
-		eventually(t, "it is replaced", func() bool { return log.count("started again") == 1 })
+		await.Until(t, "it is replaced", func() bool { return log.count("started again") == 1 })
 		same(t, "the card", card.State(), asSet)
 
 		rig.Fail("nvmlInit_v2", nvmltest.VersionMismatch)
 		succeeds(t, syscall.Kill(watchdogOf(t, os.Getpid()), syscall.SIGKILL))
-		eventually(t, "control ends", func() bool { return log.count("giving up control") == 1 })
+		await.Until(t, "control ends", func() bool { return log.count("giving up control") == 1 })
 		isRestored(t, rig, card)
 		failsWith(t, c.Apply(slowed), "watchdog died")
 	})
@@ -227,7 +228,7 @@ func TestASecondWatchdogRestoresToo(t *testing.T) {
 		h := startHost(t, "hold").ready(t)
 		first := watchdogOf(t, h.Process.Pid)
 		succeeds(t, syscall.Kill(first, syscall.SIGKILL))
-		eventually(t, "it is replaced", func() bool { dogs := watchdogsOf(h.Process.Pid); return len(dogs) == 1 && dogs[0] != first })
+		await.Until(t, "it is replaced", func() bool { dogs := watchdogsOf(h.Process.Pid); return len(dogs) == 1 && dogs[0] != first })
 		h.kill(t, true)
 		isRestored(t, rig, card)
 	})

@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"strconv"
 	"testing"
-	"time"
 
 	"go.uber.org/goleak"
 )
@@ -70,13 +69,4 @@ func processes(match func(procStat) bool) (found []procStat) {
 // living lists a group's processes, but for those that only wait to be reaped.
 func living(group int) []procStat {
 	return processes(func(p procStat) bool { return p.group == group && p.state != 'Z' })
-}
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for end := time.Now().Add(patient); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Now().After(end) {
-			t.Fatalf("still waiting for %s", what)
-		}
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/internal/await"
 )
 
 // startKnown starts the probe under a script, which tells its process id.
@@ -48,7 +49,7 @@ func TestProcessTakesItsChildrenWithIt(t *testing.T) {
 				t.Fatalf("want the guard, the policy and its child; got %+v", all)
 			}
 			end(in)
-			eventually(t, "the group to end", func() bool { return len(living(group)) == 0 })
+			await.Until(t, "the group to end", func() bool { return len(living(group)) == 0 })
 		})
 	}
 }
@@ -65,7 +66,7 @@ func TestProcessIsWatchedBetweenCalls(t *testing.T) {
 			group := groupOf(t, pid)
 			ask(t, in, abi.Op_OP_PLACE, acting(c.act, c.n))
 			_ = syscall.Kill(pid, syscall.SIGUSR1)
-			eventually(t, "the group to end", func() bool { return len(living(group)) == 0 })
+			await.Until(t, "the group to end", func() bool { return len(living(group)) == 0 })
 			_, err := in.Call(int32(abi.Op_OP_DESCRIBE), nil, patient)
 			wantFault(t, err, c.kind, c.cause)
 		})
@@ -105,7 +106,7 @@ func TestProcessOutlivesTheThreadThatStartedIt(t *testing.T) {
 			t.Fatal(err)
 		}
 		if ended = id != os.Getpid(); ended { // Go never ends the main thread
-			eventually(t, "the thread to end", func() bool {
+			await.Until(t, "the thread to end", func() bool {
 				_, err := os.Stat(fmt.Sprint("/proc/self/task/", id))
 				return err != nil
 			})
@@ -148,7 +149,7 @@ func TestProcessDiesWithAKilledHost(t *testing.T) {
 				t.Fatalf("want the guard, the policy and its child; got %+v", all)
 			}
 			_ = host.Process.Kill()
-			eventually(t, "the group to end", func() bool { return len(living(group)) == 0 })
+			await.Until(t, "the group to end", func() bool { return len(living(group)) == 0 })
 		})
 	}
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/phost-project/phost/abi"
+	"github.com/phost-project/phost/internal/await"
 )
 
 func chmod(t *testing.T, path string, mode os.FileMode) string {
@@ -91,7 +92,7 @@ func TestUnprivilegedProcessTakesItsChildrenWithIt(t *testing.T) {
 		t.Fatalf("want the policy and its child; got %+v", all)
 	}
 	in.Close()
-	eventually(t, "the group to end", func() bool { return len(living(pid)) == 0 })
+	await.Until(t, "the group to end", func() bool { return len(living(pid)) == 0 })
 }
 
 func TestUnprivilegedProcessRunsFromItsSnapshot(t *testing.T) {
@@ -206,7 +207,7 @@ func TestUnprivilegedProcessDiesWithAKilledHost(t *testing.T) {
 				_ = syscall.Kill(guards[0].pid, syscall.SIGKILL)
 			}
 			_ = host.Process.Kill()
-			eventually(t, "all to be gone", func() bool {
+			await.Until(t, "all to be gone", func() bool {
 				return len(living(pid))+len(living(guards[0].pid)) == 0 && (empty() || !guarded)
 			})
 		})

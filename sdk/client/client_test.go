@@ -21,6 +21,7 @@ import (
 	"google.golang.org/protobuf/proto"
 
 	"github.com/phost-project/phost/abi/engine"
+	"github.com/phost-project/phost/internal/await"
 )
 
 func TestMain(m *testing.M) { goleak.VerifyTestMain(m) }
@@ -154,7 +155,7 @@ func TestShortDeadlinesDoNotStarveASlowAttach(t *testing.T) {
 		wantError(t, err, context.DeadlineExceeded, "")
 	}
 	release()
-	eventually(t, "a decision", func() bool { return decide(t, c, job, whole("a")) == nil })
+	await.Until(t, "a decision", func() bool { return decide(t, c, job, whole("a")) == nil })
 	if len(entered) != 1 {
 		t.Errorf("Attach was called %d times", len(entered))
 	}
@@ -169,7 +170,7 @@ func TestAnAttachThatIsGivenUpIsDetached(t *testing.T) {
 	_, err := c.Attach(ctx, nil)
 	wantError(t, err, context.Canceled, "")
 	release()
-	eventually(t, "the job to come and go", func() bool {
+	await.Until(t, "the job to come and go", func() bool {
 		jobs, attaches := f.counts()
 		return jobs == 0 && attaches == 1
 	})
@@ -194,7 +195,7 @@ func TestAnEngineMayStartBeforeItsServer(t *testing.T) {
 			t.Errorf("the code is %v", status.Code(err))
 		}
 		f.start()
-		eventually(t, "a decision", func() bool { return decide(t, c, attached.Job, query) == nil })
+		await.Until(t, "a decision", func() bool { return decide(t, c, attached.Job, query) == nil })
 		f.server.Stop()
 	}
 	must(c.Detach(t.Context(), &engine.DetachRequest{Job: attached.Job}))

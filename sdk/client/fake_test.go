@@ -149,12 +149,3 @@ func must[T any](v T, err error) T {
 	}
 	return v
 }
-
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for began := time.Now(); !holds(); time.Sleep(2 * time.Millisecond) {
-		if time.Since(began) > patient {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}

@@ -23,6 +23,7 @@ import (
 
 	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/host/internal/refusal"
+	"github.com/phost-project/phost/internal/await"
 	"github.com/phost-project/phost/internal/badinput"
 )
 
@@ -121,7 +122,7 @@ func TestErrorsKeepTheirCodesAndAreCounted(t *testing.T) {
 	r := start(t, fake{func(_ context.Context, m proto.Message) error { return cases[m.(*engine.DecideRequest).Batch].err }})
 	counted := func(label string) {
 		line := fmt.Sprintf("phost_requests_total{code=%q,procedure=%q} 1\n", label, decidePath)
-		eventually(t, line, func() bool { return strings.Contains(r.get("/metrics", tokens.Viewer).body, line) })
+		await.Until(t, line, func() bool { return strings.Contains(r.get("/metrics", tokens.Viewer).body, line) })
 	}
 	for i, c := range cases {
 		wantCode(t, r.decide(&engine.DecideRequest{Job: "secret-id", Batch: uint64(i)}), c.code, c.text)

@@ -26,6 +26,7 @@ import (
 
 	"github.com/phost-project/phost/abi/admin"
 	"github.com/phost-project/phost/abi/engine"
+	"github.com/phost-project/phost/internal/await"
 	"github.com/phost-project/phost/plugins"
 )
 
@@ -59,7 +60,7 @@ func planOf(edges int, edge *engine.Edge) *engine.DecideRequest {
 
 func (r *rig) waitUntilEmpty(path string) {
 	l := r.table.Load().routes[path].lane
-	eventually(r.t, "the lane empties", func() bool { return l.calls.Load() == 0 && l.bytes.Load() == 0 })
+	await.Until(r.t, "the lane empties", func() bool { return l.calls.Load() == 0 && l.bytes.Load() == 0 })
 }
 
 func TestRefusalsDoNotWaitForTheBody(t *testing.T) {

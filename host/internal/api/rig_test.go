@@ -239,12 +239,3 @@ func wantCode(t testing.TB, err error, code codes.Code, part string) {
 		t.Errorf("got %.300v; want %v with %q", err, code, part)
 	}
 }
-
-func eventually(t testing.TB, what string, holds func() bool) {
-	t.Helper()
-	for end := time.Now().Add(time.Minute); !holds(); time.Sleep(time.Millisecond) {
-		if time.Now().After(end) {
-			t.Fatalf("never happened: %s", what)
-		}
-	}
-}

@@ -24,6 +24,7 @@ import (
 	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/abi/plugin"
 	"github.com/phost-project/phost/host/internal/refusal"
+	"github.com/phost-project/phost/internal/await"
 	"github.com/phost-project/phost/internal/badinput"
 	"github.com/phost-project/phost/sdk/client"
 )
@@ -84,15 +85,6 @@ func must[T any](v T, err error) T {
 	return v
 }
 
-func eventually(t *testing.T, what string, holds func() bool) {
-	t.Helper()
-	for began := time.Now(); !holds(); time.Sleep(5 * time.Millisecond) {
-		if time.Since(began) > patient {
-			t.Fatalf("gave up waiting for %s", what)
-		}
-	}
-}
-
 func options(dir string) client.PluginOptions {
 	return client.PluginOptions{Program: must(os.Executable()), Args: []string{dir}, Stderr: io.Discard, Deadline: patient}
 }
@@ -140,7 +132,7 @@ func (r running) report(plan string) error {
 
 // pidAfter waits for a process other than old to answer, and returns its id.
 func (r running) pidAfter(old int) (pid int) {
-	eventually(r.t, "a new process", func() bool {
+	await.Until(r.t, "a new process", func() bool {
 		decision, err := r.decide()
 		if err != nil && !errors.Is(err, client.ErrUnavailable) {
 			r.t.Fatal(err)
@@ -186,7 +178,7 @@ func TestAPluginThatEndsIsStartedAgain(t *testing.T) {
 	refuse := filepath.Join(r.dir, "refuse")
 	must(0, os.WriteFile(refuse, []byte("the policy is gone"), 0o600))
 	must(0, syscall.Kill(pid, syscall.SIGKILL))
-	eventually(t, "the reason", func() bool {
+	await.Until(t, "the reason", func() bool {
 		_, err := r.decide()
 		return errors.Is(err, client.ErrUnavailable) && strings.Contains(err.Error(), "the policy is gone")
 	})
@@ -214,7 +206,7 @@ func TestThePluginFinishesWhenItsParentIsKilled(t *testing.T) {
 				}
 			}
 			_, _ = parent.Process.Kill(), parent.Wait()
-			eventually(t, "the plugin to finish", func() bool { return saved(dir) })
+			await.Until(t, "the plugin to finish", func() bool { return saved(dir) })
 		})
 	}
 }
