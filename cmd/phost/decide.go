@@ -12,6 +12,7 @@ import (
 	"github.com/phost-project/phost/host"
 	"github.com/phost-project/phost/internal/badinput"
 	"github.com/phost-project/phost/internal/strict"
+	"github.com/phost-project/phost/internal/textfile"
 )
 
 func decideCommand(console *console) *cobra.Command {
@@ -106,7 +107,7 @@ func decideOnce(ctx context.Context, c host.Config, hook, file string, request *
 	request.Job, request.Batch, request.TimeSeconds = attached.Job, 1, new(0.0)
 	response, err := h.Decide(ctx, request)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", file, err)
+		return nil, fmt.Errorf("%s: %w", textfile.Name(file), err)
 	}
 	return response, nil
 }

@@ -24,6 +24,22 @@ func (f *Figures) Read(name string, x *float64, most float64) float64 {
 	return *x
 }
 
+// CheckCount refuses a whole, such as "the plan", that has more parts of a kind than the limit.
+func CheckCount(whole string, n int, parts string, limit int) error {
+	if n > limit {
+		return badinput.Errorf("%s has %d %s; the limit is %d", whole, n, parts, limit)
+	}
+	return nil
+}
+
+// CheckSome is CheckCount, for parts that cannot be done without.
+func CheckSome(whole string, n int, parts string, limit int) error {
+	if n == 0 {
+		return badinput.Errorf("%s has 0 %s; give at least one", whole, parts)
+	}
+	return CheckCount(whole, n, parts, limit)
+}
+
 // A Key tells an engine's retry from a new request.
 type Key struct{ batch, content uint64 }
 

@@ -1,6 +1,7 @@
 package place
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -64,19 +65,15 @@ func addKind(n *pipeline.Names, name, kind string) error {
 
 // CheckSize refuses a plan that is empty or past the limits.
 func CheckSize(devices, operators, edges int) error {
-	switch {
-	case devices == 0 || operators == 0:
-		return badinput.Errorf("a plan needs at least one device and one operator")
-	case devices > placement.MaxDevices:
-		return badinput.Errorf("the plan has %d devices; the limit is %d", devices, placement.MaxDevices)
-	case operators > maxOperators:
-		return badinput.Errorf("the plan has %d operators; the limit is %d", operators, maxOperators)
-	case edges > maxEdges:
-		return badinput.Errorf("the plan has %d edges; the limit is %d", edges, maxEdges)
-	case edges*devices*devices > maxCosts:
+	err := cmp.Or(
+		pipeline.CheckSome("the plan", devices, "devices", placement.MaxDevices),
+		pipeline.CheckSome("the plan", operators, "operators", maxOperators),
+		pipeline.CheckCount("the plan", edges, "edges", maxEdges),
+	)
+	if err == nil && edges*devices*devices > maxCosts {
 		return badinput.Errorf("the plan's %d edges on %d devices make %d costs; the limit is %d", edges, devices, edges*devices*devices, maxCosts)
 	}
-	return nil
+	return err
 }
 
 // parsePlan resolves a query's names, and gives the plan an id that depends on

@@ -3,7 +3,6 @@ package rollout
 import (
 	"github.com/phost-project/phost/abi"
 	"github.com/phost-project/phost/host/internal/pipeline"
-	"github.com/phost-project/phost/internal/badinput"
 )
 
 // Unpriced is why a rescale or a move that explores is held back.
@@ -11,10 +10,7 @@ const Unpriced = "exploring of this kind has no price, and so needs an unlimited
 
 // CheckHeld checks an engine's reason to hold.
 func CheckHeld(why string) error {
-	if len(why) > pipeline.MaxNameBytes {
-		return badinput.Errorf("held has %d bytes; the limit is %d", len(why), pipeline.MaxNameBytes)
-	}
-	return nil
+	return pipeline.CheckCount("held", len(why), "bytes", pipeline.MaxNameBytes)
 }
 
 // HeldBack words the reason for an action that the host puts in a proposal's place, at any

@@ -28,7 +28,7 @@ func check(request *abi.Request, reply *abi.Reply) error {
 	case len(proposal.Parallelism) != len(operators):
 		return fmt.Errorf("gave %d parallelisms for %d operators", len(proposal.Parallelism), len(operators))
 	case proposal.SafeRate != nil && !(*proposal.SafeRate >= 0 && *proposal.SafeRate < math.Inf(1)):
-		return fmt.Errorf("gave a safe rate of %v", *proposal.SafeRate)
+		return fmt.Errorf("gave a safe rate of %v tuples a second", *proposal.SafeRate)
 	}
 	for i, op := range operators {
 		if p := proposal.Parallelism[i]; p != now[i] && (p < op.MinParallelism || p > op.MaxParallelism) {

@@ -36,8 +36,11 @@ type sample struct {
 
 // parseLoad keeps operators in the order that they had before, which may be nil.
 func parseLoad(in *engine.Load, before *sample) (*sample, error) {
-	if n := len(in.Operators); n == 0 || n > maxOperators || len(in.Edges) > maxEdges {
-		return nil, badinput.Errorf("the job has %d operators and %d edges; give 1 to %d, and at most %d", n, len(in.Edges), maxOperators, maxEdges)
+	if err := cmp.Or(
+		pipeline.CheckSome("the job", len(in.Operators), "operators", maxOperators),
+		pipeline.CheckCount("the job", len(in.Edges), "edges", maxEdges),
+	); err != nil {
+		return nil, err
 	}
 	var f pipeline.Figures
 	s := &sample{operators: pipeline.Names{What: "operator"}, flow: new(abi.Dataflow), load: &abi.Load{

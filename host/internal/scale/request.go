@@ -5,15 +5,14 @@ import (
 	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/host/internal/pipeline"
 	"github.com/phost-project/phost/host/internal/rollout"
-	"github.com/phost-project/phost/internal/badinput"
 )
 
 // build finishes a request.
 func (j *Job) build(r *abi.ScaleRequest, query *engine.ScaleQuery, s *sample, terms rollout.Terms) (_ *abi.Request, err error) {
 	flow := s.within(terms.Bounds)
 	r.Load, r.Forecast, r.ForecastStepSeconds = s.load, query.Forecast, j.rates.Step().Seconds()
-	if len(r.Forecast) > maxForecast {
-		return nil, badinput.Errorf("the forecast has %d steps; the limit is %d", len(r.Forecast), maxForecast)
+	if err := pipeline.CheckCount("the forecast", len(r.Forecast), "steps", maxForecast); err != nil {
+		return nil, err
 	}
 	if err := checkRates("a forecast rate", r.Forecast); err != nil {
 		return nil, err

@@ -40,9 +40,12 @@ type sample struct {
 var digestSeed = maphash.MakeSeed()
 
 func parseCluster(in *engine.Cluster) (*sample, error) {
-	if n := len(in.Nodes); n == 0 || n > maxNodes || len(in.Tasks) > maxTasks || len(in.Traffic) > maxLinks {
-		return nil, badinput.Errorf("the cluster has %d nodes, %d tasks and %d rows of traffic; give 1 to %d, at most %d, and at most %d",
-			n, len(in.Tasks), len(in.Traffic), maxNodes, maxTasks, maxLinks)
+	if err := cmp.Or(
+		pipeline.CheckSome("the cluster", len(in.Nodes), "nodes", maxNodes),
+		pipeline.CheckCount("the cluster", len(in.Tasks), "tasks", maxTasks),
+		pipeline.CheckCount("the cluster", len(in.Traffic), "rows of traffic", maxLinks),
+	); err != nil {
+		return nil, err
 	}
 	var f pipeline.Figures
 	p := parser{nodes: pipeline.Names{What: "node"}, tasks: pipeline.Names{What: "task"}, cluster: new(abi.Cluster)}
