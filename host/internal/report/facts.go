@@ -131,6 +131,11 @@ func (r *run) describe(temporary bool) [][2]string {
 	for _, p := range r.Policies {
 		policies = append(policies, fmt.Sprintf("%s (%s) decides %s", p.Name, p.Runtime, cmp.Or(strings.Join(p.Hooks, ", "), "nothing")))
 	}
+	if policies == nil { // a server's record has no setup
+		for _, d := range r.deciders {
+			policies = append(policies, d.policy+" decides "+d.hook)
+		}
+	}
 	for key, value := range r.set {
 		settings = append(settings, fmt.Sprintf("%s=%v", key, value))
 	}

@@ -63,11 +63,12 @@ type contender struct {
 
 type contenders []contender
 
-// contendersOf takes the runs of the first one's workload, as many as have styles of their own.
+// contendersOf takes the runs of the first one's workload and traffic, as many as have styles of their own.
 func contendersOf(runs []*run) (all contenders, leftOut int) {
 	for _, r := range runs {
 		job := slices.IndexFunc(r.subjects, func(s *subject) bool { return !s.card })
-		if job < 0 || r.served || r.style >= chart.Distinct || all != nil && r.Workload != all[0].job.run.Workload {
+		unlike := all != nil && (r.Workload != all[0].job.run.Workload || r.Traffic != all[0].job.run.Traffic)
+		if job < 0 || r.served || r.style >= chart.Distinct || unlike {
 			leftOut++
 			continue
 		}
@@ -121,15 +122,19 @@ func (cs contenders) stamp() string {
 func (cs contenders) overTime() []sketch {
 	first := &cs[0].job.latency
 	var latencies []trace
+	limit := first.limit
 	for _, c := range cs {
 		latencies = append(latencies, c.job.latency.series)
+		if own, shared := c.job.latency.limit.whole(), limit.whole(); own.low.Y != shared.low.Y || own.high.Y != shared.high.Y {
+			limit = trace{}
+		}
 	}
 	caption := first.meaning()
 	if halved := first.series.within(overlayPoints).halved; halved > 0 {
 		caption += fmt.Sprintf(" Each point is the mean of %s %s; the peaks are in the tail, and in each run's own figure.", count(1<<halved), first.values())
 	}
-	panels := []chart.Panel{{Height: 140, Y: axisFor("Latency", chart.Seconds, append(latencies, first.limit)...), Layers: append(
-		cs.lines(false, func(c contender) []chart.XY { return c.job.latency.series.within(overlayPoints).means() }), first.limit.limit()...)}}
+	panels := []chart.Panel{{Height: 140, Y: axisFor("Latency", chart.Seconds, append(latencies, limit)...), Layers: append(
+		cs.lines(false, func(c contender) []chart.XY { return c.job.latency.series.within(overlayPoints).means() }), limit.limit()...)}}
 	below := func(what string, y chart.Axis, steps bool, points func(contender) []chart.XY) {
 		unnamed := slices.Clone(cs)
 		for i := range unnamed {

@@ -17,7 +17,7 @@ const (
 	// Settings are compared within a band of so many size bins, a factor of 2.4 in all.
 	bandSizes = 5
 	// A setting needs so many readings in the band, and a front so many settings.
-	fewestReadings, fewestSettings = 3, 3
+	fewestReadings, fewestSettings = 2, 3
 	maxSurveyCells                 = 20_000
 )
 
@@ -163,7 +163,7 @@ func (s *subject) paretoFront() []sketch {
 	if len(points) < fewestSettings || !s.clocking.controlled {
 		return nil
 	}
-	layers := append(byMemoryClock(points), chart.Line{Name: "Pareto front", Points: front(points), Style: chart.Black, Steps: true})
+	layers := append(byMemoryClock(points), chart.Line{Name: "front", Points: front(points), Style: chart.Black.Faded(0.5), Steps: true})
 	if finite(v.limitS) && v.limitS > 0 {
 		layers = append(layers, chart.Rules{Name: "latency limit", At: []float64{v.limitS}, Style: chart.Red})
 	}
@@ -188,13 +188,15 @@ func byMemoryClock(points []point) (layers []chart.Layer) {
 	for _, p := range points {
 		groups[p.MemoryMHz] = append(groups[p.MemoryMHz], p.XY)
 	}
-	driver := groups[0]
 	for _, mhz := range slices.Backward(slices.Sorted(maps.Keys(groups))) {
-		dots := chart.Dots{Name: fmt.Sprintf("memory %d MHz", mhz), Points: groups[mhz], Style: chart.Nth(len(layers)), Radius: 1.6}
-		if len(groups) > 5 || len(driver) == len(points) {
+		dots := chart.Dots{Name: fmt.Sprint(mhz, " MHz"), Points: groups[mhz], Style: chart.Nth(len(layers)), Radius: 1.6}
+		switch {
+		case len(groups) > 5 || len(groups) == 1:
 			dots.Name, dots.Style = "", chart.Nth(0)
-		} else if mhz == 0 {
-			dots.Name, dots.Style = "the driver's memory clock", chart.Grey
+		case mhz == 0:
+			dots.Name, dots.Style = "the driver's", chart.Grey
+		case layers == nil:
+			dots.Name = "memory " + dots.Name
 		}
 		layers = append(layers, dots)
 	}

@@ -15,6 +15,7 @@ import (
 
 const (
 	maxJobs, maxCards = 8, 4
+	maxDeciders       = 20
 	// lookBack is how many rows are searched for a source's latest.
 	lookBack = 40_000
 )
@@ -26,12 +27,15 @@ type run struct {
 	style    int // its number among charts' styles
 	paths    []string
 	subjects []*subject
+	deciders []decider // the first few
 	gaps     []record.Gap
 	notes    []string
 
 	incidents     []incident // the earliest
 	incidentCount int
 }
+
+type decider struct{ policy, hook string }
 
 // A file is a record that is being read.
 type file struct {

@@ -52,6 +52,9 @@ func (s *subject) see(e *record.Entry) bool {
 	if s.observed = s.observed || e.Observed; e.FirstAfterSwap {
 		s.swaps.add(span{e.TimeS, e.TimeS})
 	}
+	if d := (decider{e.Policy, e.Hook}); len(s.run.deciders) < maxDeciders && !slices.Contains(s.run.deciders, d) {
+		s.run.deciders = append(s.run.deciders, d)
+	}
 	if e.Fault != "" {
 		s.faults.add(span{e.TimeS, e.TimeS})
 		s.run.note(incident{e.TimeS, e.UnixS, "fault", e.Policy + ", for " + s.name, e.Fault})

@@ -64,7 +64,7 @@ func (s *subject) loss(onlyIfPaused bool) []sketch {
 	batches := t.loss.within(max(1, len(t.loss.buckets)/2)).band(chart.Nth(0))
 	batches.Name = "single batches"
 	return s.overTime("loss", "Loss and training", caption, chart.Panel{Height: 130, Y: axisFor("Loss", "RMS log error", t.loss), Layers: slices.Concat(
-		t.pauses.shade("training paused", chart.Nth(2).Faded(0.15)),
+		t.pauses.shade("training paused", chart.Nth(2).Faded(0.1)),
 		[]chart.Layer{batches, chart.Line{Name: "moving average", Points: t.average.means(), Style: chart.Nth(0)}},
 		t.stop.steps(chart.Line{Name: "stop threshold", Style: chart.Black}),
 		t.restart.steps(chart.Line{Name: "restart threshold", Style: chart.Red, Dashed: true}))})

@@ -82,12 +82,15 @@ func (a Axis) fit(e extent, labels int) (s scale) {
 	if !e.seen {
 		e = extent{low: 1, high: 1}
 	}
-	labels = max(labels, 3)
+	labels = min(max(labels, 3), 8)
 	unit, size := a.unitFor(e)
 	e.low, e.high = e.low/size, e.high/size
 	switch {
 	case a.Names != nil:
 		return listScale(a.Names)
+	case a.Log && e.high < 5*e.low: // too short to hold two of 1, 2 and 5
+		s = Axis{}.linearScale(extent{e.low / 1.05, e.high * 1.05, true}, labels, unit)
+		s.log = s.low > 0
 	case a.Log:
 		s = logScale(e, labels)
 	default:
@@ -131,6 +134,9 @@ func (a Axis) linearScale(e extent, labels int, unit string) (s scale) {
 	if a.Zero {
 		e.low, e.high = min(e.low, 0), max(e.high, 0)
 	}
+	if a.Whole {
+		e.low, e.high = math.Floor(e.low), math.Ceil(e.high)
+	}
 	if e.high-e.low <= max(1e-9*math.Abs(e.high), 1e-15) {
 		e.high += max(1, math.Abs(e.high)/100)
 	}
@@ -142,6 +148,9 @@ func (a Axis) linearScale(e extent, labels int, unit string) (s scale) {
 	near, pad := (e.high-e.low)/8, (e.high-e.low)/25 // an end is a tick only if that is near
 	if a.Unit == Elapsed {
 		near, pad = near/5, 0
+	}
+	if step > (e.high-e.low)/2 { // or else only one might be left
+		near = step
 	}
 	if e.low-s.low > near {
 		s.low = e.low - pad
@@ -168,7 +177,7 @@ func roundStep(least float64, unit string) float64 {
 }
 
 func logScale(e extent, labels int) scale {
-	pad := max(math.Pow(e.high/e.low, 0.03), math.Sqrt(2.6*e.low/e.high)) // so that two round numbers lie within
+	pad := math.Pow(e.high/e.low, 0.03)
 	s := scale{low: e.low / pad, high: e.high * pad, log: true}
 	decades := math.Log10(s.high / s.low)
 	every := int(math.Ceil(decades / float64(labels+1)))
@@ -179,7 +188,7 @@ func logScale(e extent, labels int) scale {
 			case t.value < s.low || t.value > s.high || digit > 1 && every > 1:
 				continue
 			case digit == 1 && power%every == 0,
-				(digit == 2 || digit == 5) && 3*decades <= float64(max(labels+1, 5)),
+				(digit == 2 || digit == 5) && 3*decades <= float64(max(labels+1, 7)),
 				digit == 3 && decades < 0.9:
 				t.label = tickLabel(t.value, s.high)
 			}

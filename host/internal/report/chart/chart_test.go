@@ -30,6 +30,7 @@ func TestTicksReadAsPeopleWriteThem(t *testing.T) {
 		{Axis{Title: "Latency", Unit: Seconds, Zero: true}, 0.0001, 0.0011, "Latency (ms): 0 0.2 0.4 0.6 0.8 1 1.2"},
 		{Axis{Title: "Latency", Unit: Seconds, Log: true}, 0.01, 30, "Latency (s): 0.01 0.1 1 10"},
 		{Axis{Title: "Size", Unit: "rows", Log: true}, 9000, 160_000, "Size (rows): 10k 20k 50k 100k"},
+		{Axis{Title: "Latency", Unit: Seconds, Log: true}, 0.013, 0.022, "Latency (ms): 12 14 16 18 20 22 24"},
 		{Axis{Title: "Tasks", Whole: true, Zero: true}, 1, 2, "Tasks: 0 1 2"},
 		{Axis{Title: "Gain"}, -2500, 2500, "Gain: −3,000 −2,000 −1,000 0 1,000 2,000 3,000"},
 	} {
@@ -57,7 +58,7 @@ func TestAnAxisHoldsItsValuesAndItsLabelsDiffer(t *testing.T) {
 		if low, high := s.share(e.low), s.share(e.high); e.seen && !(low > -1e-3 && high < 1+1e-3) {
 			t.Fatalf("%v lies at %v to %v of %+v", e, low, high, s)
 		}
-		if labels := labelsOf(s); len(labels) == 0 || len(labels) > 14 || len(slices.Compact(slices.Clone(labels))) != len(labels) {
+		if labels := labelsOf(s); len(labels) < 2 || len(labels) > 14 || len(slices.Compact(slices.Clone(labels))) != len(labels) {
 			t.Fatalf("labels %q", labels)
 		}
 	})
