@@ -84,7 +84,7 @@ func (r *run) contender() string {
 		}
 	}
 	if r.served {
-		return "phost serve"
+		return "the server"
 	}
 	return cmp.Or(strings.Join(names, "+"), r.fileName())
 }

@@ -30,9 +30,9 @@ func count(n int) string { return humanize.Comma(int64(n)) }
 // duration writes seconds to three figures.
 func duration(seconds float64) string {
 	if seconds >= 1 {
-		return chart.Number(seconds, 3) + " s"
+		return chart.Number(seconds, 3) + "\u00a0s"
 	}
-	return chart.Number(1e3*seconds, 3) + " ms"
+	return chart.Number(1e3*seconds, 3) + "\u00a0ms"
 }
 
 // alike writes a column's values to one number of decimals: enough for three figures of the

@@ -4,56 +4,11 @@ import (
 	"fmt"
 	"slices"
 
-	"gonum.org/v1/plot/vg"
-
 	"github.com/phost-project/phost/host/internal/report/chart"
 )
 
-const (
-	maxBars = 40
-	// overlayPoints is few enough that noisy curves do not hide one another.
-	overlayPoints = 128
-)
-
-// means draws a panel for each metric, with a bar for each contender.
-func means(c *Comparison) []sketch {
-	if c == nil || len(c.Contenders) == 0 {
-		return nil
-	}
-	names := c.Contenders[:min(len(c.Contenders), maxBars)]
-	figure := chart.Chart{Title: "Means", Stamp: c.Label, Width: chart.Wide}
-	caption := "Each contender's mean."
-	for _, m := range c.Metrics {
-		var centres []float64
-		for _, e := range m.Values[:min(len(m.Values), len(names))] {
-			centres = append(centres, e.Mean)
-		}
-		if !slices.ContainsFunc(centres, finite) {
-			continue
-		}
-		p := chart.Panel{Heading: m.Title, X: chart.Axis{Zero: true}, Y: chart.Axis{Names: names}, Height: vg.Length(14 * len(names))}
-		if m.Unit != "" {
-			p.Heading += " (" + m.Unit + ")"
-		}
-		for i, words := range alike(centres) {
-			e := m.Values[i]
-			if p.Layers = append(p.Layers, chart.Bar{Row: i, Value: e.Mean, Low: e.Low, High: e.High, Words: words, Style: chart.Nth(i)}); finite(e.Low + e.High) {
-				caption = "Each contender's mean over the seeds. Whiskers are confidence intervals."
-			}
-		}
-		figure.Panels = append(figure.Panels, p)
-	}
-	if figure.Columns = min(len(figure.Panels), 3); len(figure.Panels) == 4 {
-		figure.Columns = 2
-	}
-	if len(names) < len(c.Contenders) {
-		caption += fmt.Sprintf(" Only the first %d are drawn.", maxBars)
-	}
-	if figure.Panels == nil {
-		return nil
-	}
-	return []sketch{{"means", caption, figure}}
-}
+// overlayPoints is few enough that noisy curves do not hide one another.
+const overlayPoints = 128
 
 // A contender is a run as it is overlaid on others.
 type contender struct {

@@ -21,7 +21,7 @@ const (
 const (
 	margin     vg.Length = 4
 	rightSpace vg.Length = 14 // for half of the last tick's label
-	columnGap  vg.Length = 18
+	columnGap  vg.Length = 28
 	rowGap     vg.Length = 7
 	tickLength vg.Length = 3
 )
@@ -98,7 +98,7 @@ func (c Chart) frames() (frames []*frame) {
 		if c.Columns == 0 {
 			xs[i], f.X = shared, frames[len(frames)-1].X
 		}
-		f.x = f.X.fit(xs[i], int(c.Width/vg.Length(58*max(1, c.Columns))))
+		f.x = f.X.fit(xs[i], max(4, int(c.Width/vg.Length(58*max(1, c.Columns)))))
 	}
 	return frames
 }
