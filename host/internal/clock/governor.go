@@ -165,7 +165,7 @@ func (g *Governor) Tick(now time.Duration, limits pipeline.Limits) {
 	g.ration.spend(p, next)
 	g.station.Report(pipeline.Outcome{
 		Sequence: d.Sequence, Batch: batch, Time: now, ChosenBy: g.chosenBy, LatencySeconds: math.NaN(),
-		Detail: func() map[string]any { return map[string]any{"setting": next} },
+		Detail: func() map[string]any { return p.detail(next) },
 	})
 }
 
@@ -174,6 +174,14 @@ type proposal struct {
 	setting            gpuio.Setting
 	settled, exploring bool
 	reason, by         string
+}
+
+// detail tells the record what was put in force, and why if the host held the policy back.
+func (p proposal) detail(next gpuio.Setting) map[string]any {
+	if p.by == supervise.Host {
+		return map[string]any{"setting": next, "reason": p.reason}
+	}
+	return map[string]any{"setting": next}
 }
 
 // follow acts on a proposal, and returns the setting that the card was sent to.

@@ -32,10 +32,11 @@ type loan struct {
 	busy   map[string]*Terms
 	now    time.Duration
 	asked  []*abi.ClockRequest
+	detail map[string]any // of the last outcome
 }
 
-func (l *loan) Decision(e pipeline.Entry) { l.asked = append(l.asked, e.Request.Clock) }
-func (*loan) Outcome(pipeline.Outcome)    {}
+func (l *loan) Decision(e pipeline.Entry)  { l.asked = append(l.asked, e.Request.Clock) }
+func (l *loan) Outcome(o pipeline.Outcome) { l.detail = o.Detail() }
 
 func newLoan(t *testing.T, busy map[string]*Terms) *loan {
 	log := slog.New(slog.DiscardHandler)
@@ -116,7 +117,9 @@ func TestExploringIsHeldBackWhileABudgetIsSpent(t *testing.T) {
 	if l.expect(t, "", 600, 600, 600, 600); !l.State().Exploring {
 		t.Error("a trial does not count as exploring")
 	}
-	l.expect(t, "b has no budget", 1200)
+	if l.expect(t, "b has no budget", 1200); l.detail["reason"] != l.State().Reason {
+		t.Errorf("the record is told only %v", l.detail)
+	}
 	before := len(l.asked)
 	l.expect(t, "b has no budget", slices.Repeat([]int{1200}, 3*askEvery)...)
 	if last := l.asked[len(l.asked)-1]; len(l.asked) != before+3 || last.Jobs[0].Batches != 0 || last.ChosenBy != supervise.Host || l.State().Exploring {
