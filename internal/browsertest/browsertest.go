@@ -88,14 +88,23 @@ func Eval[T any](p *Page, expression string) T {
 	return run(p, "evaluate "+expression, chromedp.Evaluate[T](expression, chromedp.EvalAwaitPromise))
 }
 
-// Await waits until a JavaScript expression is true.
+// Await waits until a JavaScript expression is true. It waits through errors too, which
+// a page gives while it is being replaced.
 func (p *Page) Await(expression string) {
 	p.t.Helper()
-	for end := time.Now().Add(patience); !Eval[bool](p, fmt.Sprintf("Boolean(%s)", expression)); time.Sleep(50 * time.Millisecond) {
-		if time.Now().After(end) {
-			p.t.Fatalf("never true: %s\nThe page says:\n%.3000s", expression, p.Text("body"))
+	ctx, cancel := context.WithTimeout(p.tab, patience)
+	defer cancel()
+	var last error
+	for ctx.Err() == nil {
+		holds, err := chromedp.Run(ctx, chromedp.Evaluate[bool](fmt.Sprintf("Boolean(%s)", expression)))
+		if holds {
+			return
+		} else if ctx.Err() == nil {
+			last = err
 		}
+		time.Sleep(100 * time.Millisecond)
 	}
+	p.t.Fatalf("never true: %s\nThe last error: %v\nThe page says:\n%.3000s", expression, last, p.Text("body"))
 }
 
 // Text returns what is shown of the first element that fits a CSS selector, or "" if none does.
