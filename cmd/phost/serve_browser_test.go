@@ -78,6 +78,14 @@ func TestThePageSaysWhyInABrowser(t *testing.T) {
 	p.says(opened, "payments#1", "max power 200 W")
 	p.Screenshot("live-card")
 
+	// The scene's card is never held back, so this decision is made up.
+	held := browsertest.Eval[string](p.Page, `Promise.all([import('/live/account.js'), import('/live/dom.js')]).then(([{account}, {el}]) => el('div', account({
+		hook: 'clock', proposal: {policy: 'p', choices: {}}, action: {}, inputs: {}, shadows: [],
+		outcome: {chosen_by: 'host', detail: {setting: {core_mhz: 900}, reason: 'no budget'}}})).textContent)`)
+	if !strings.Contains(held, "It put in force core 900\u00a0MHz instead.no budget") {
+		t.Errorf("a setting that was held back reads: %s", held)
+	}
+
 	p.Click("#policy-table button")
 	p.open("fault")
 	p.says(opened, "unruly faulted", "It used its fallback", "the last plan that ran", "Engine ran")
@@ -89,7 +97,7 @@ func TestThePageSaysWhyInABrowser(t *testing.T) {
 		texts               []string
 	}{
 		{"clicks#4", "place", "advice", []string{"only observed", "Host advised"}},
-		{"wordcount#2", "scale", "overruled", []string{"It overruled the proposal", "not now, since", "offered rate 10,000/s", "Predicted capacity", "18,500/s"}},
+		{"wordcount#2", "scale", "overruled", []string{"It overruled the proposal", "cool-down", "offered rate 10,000/s", "Predicted capacity", "18,500/s"}},
 		{"topn#3", "schedule", "pcstream", []string{"pcstream proposed", "2,048 MB"}},
 		{"payments#1", "train", "training", []string{"loss", "no outcome of its own"}},
 		{"payments#1", "place", "changed", []string{"dyno answered", "Shadow all-gpu", "scan → " + markup, "max latency 40 ms"}},
@@ -101,15 +109,13 @@ func TestThePageSaysWhyInABrowser(t *testing.T) {
 		p.Screenshot("live-" + c.hook + "-" + c.line)
 	}
 
-	// The decision that is open outlasts a whole list of newer ones.
+	// The decision that is open outlasts a whole list of newer ones, and does not move.
 	p.choose("only", "")
 	p.open("dyno")
-	read := p.Text(opened + " summary")
+	p.holds(`(window.read = document.querySelector('details[open]'), read.firstChild.blur(), window.was = read.getBoundingClientRect().top, read.open)`)
 	s.play(30)
 	p.Await(`document.querySelectorAll('details').length === 26`)
-	if now := p.Text(opened + " summary"); now != read {
-		t.Errorf("%q was open, and now %q is", read, now)
-	}
+	p.holds(`read.isConnected && read.open && Math.abs(read.getBoundingClientRect().top - was) < 2`)
 
 	p.Click("#pause")
 	p.says("#freshness", "Paused")
@@ -145,7 +151,7 @@ func TestThePageHoldsAThousandJobsAndRecoversByItself(t *testing.T) {
 	p.Tolerate("status of 40")
 	p.Tolerate("net::ERR_")
 	p.Press(s.token("engine") + "\r")
-	p.says("#trouble", "The token is refused", "viewer.token")
+	p.says("#trouble", "Access is refused", "viewer.token")
 	token := s.token("viewer")
 	p.Press(token + "\r")
 	p.says("#jobs", "1 to 10 of 1,000")
@@ -168,7 +174,7 @@ func TestThePageHoldsAThousandJobsAndRecoversByItself(t *testing.T) {
 	p.says("#jobs", "No job is attached")
 	must(0, os.Remove(s.tokenFile("viewer")))
 	s.signal(syscall.SIGHUP)
-	p.says("#trouble", "The token is refused")
+	p.says("#trouble", "Access is refused")
 	p.Screenshot("live-refused")
 	writeConfig(t, s.tokenFile("viewer"), token)
 	s.signal(syscall.SIGHUP)

@@ -58,8 +58,8 @@ func TestThePagesViewsSayWhy(t *testing.T) {
 
 	s.shows(s.latest(url.Values{"only": {"faults"}}, `"faulted":true`),
 		`"fault":"[^"]*index out of range`, `"chosen_by":"fallback"`, `using the last plan that ran`, `"outcome":\{`)
-	s.shows(s.latest(url.Values{"hook": {"scale"}}, `"chosen_by":"host"`), `"reason":"not now, since `, `"count":"5".*"action":\{"count":"2"`)
-	s.shows(s.latest(url.Values{"subject": {"payments#1"}, "hook": {"place"}}, `"policy":"dyno"`), `"shadows":\[\{"policy":"all-gpu"`, `"before":\{`)
+	s.shows(s.latest(url.Values{"hook": {"scale"}}, `"chosen_by":"host"`), `"reason":"[^"]*cool-down`, `"count":"5".*"action":\{"count":"2"`)
+	s.shows(s.latest(url.Values{"subject": {"payments#1"}, "hook": {"place"}}, `("policy":"dyno".*){5}`), `"shadows":\[\{"policy":"all-gpu"`, `"before":\{`)
 	s.shows("/live/overview", `"name":"unruly"[^}]*"down":1,[^}]*"asked":5,"faults":1,"restarts":0`, `"name":"all-gpu"[^}]*"shadow":true[^}]*"asked":5`)
 
 	eventually(func() bool { return s.faulty.run(t, 1).ChosenBy == "unruly" })

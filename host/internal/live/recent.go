@@ -64,6 +64,7 @@ type line struct {
 	Hook        string  `json:"hook"`
 	Policy      string  `json:"policy"`
 	ChosenBy    string  `json:"chosen_by"`
+	First       bool    `json:"first"`
 	Observed    bool    `json:"observed"`
 	Exploring   bool    `json:"exploring"`
 	Faulted     bool    `json:"faulted"`
@@ -130,7 +131,8 @@ func (s *step) line(ctx context.Context) (line, error) {
 	}
 	l := line{
 		location: location{s.in.name, s.Row}, UnixSeconds: a.UnixSeconds, Subject: a.Subject, Hook: a.Hook, Policy: a.Proposal.Policy, ChosenBy: a.ChosenBy,
-		Observed: a.Observed, Exploring: a.Proposal.Exploring, Faulted: a.Proposal.Fault != "", Reason: clip(a.Reason), Changed: s.changed(), Parts: []part{},
+		Observed: a.Observed, Exploring: a.Proposal.Exploring, Faulted: a.Proposal.Fault != "", Reason: clip(a.Reason),
+		First: a.Sequence == 1, Changed: s.changed(), Parts: []part{},
 	}
 	var before map[string]string
 	if l.Changed {

@@ -32,15 +32,17 @@ function proposal(p) {
   ];
 }
 
+// A card's setting is stepped and rationed after the decision, so only its outcome shows that.
+const isHeldBack = d => d.hook === 'clock' && d.outcome?.chosen_by === 'host';
+
 function action(d) {
   const own = {fallback: 'It used its fallback:', host: 'It overruled the proposal:'}[d.chosen_by];
-  // A card's setting is stepped and rationed after the decision, so only its outcome shows that.
-  const heldBack = d.hook === 'clock' && d.outcome?.chosen_by === 'host';
+  const heldBack = isHeldBack(d), inForce = d.outcome?.detail;
   return [
     own ? [el('p', own), el('blockquote', d.reason)] : !heldBack && el('p', 'It checked the proposal, and passed it on unchanged.'),
     heldBack && [
-      el('p', `It put in force ${setting(d.outcome.detail.setting)} instead.`),
-      note('It moves clocks in steps, and holds back exploring that the jobs have no budget for.'),
+      el('p', `It put in force ${setting(inForce.setting)} instead.`),
+      inForce.reason ? el('blockquote', inForce.reason) : note("Clocks move only as far at a time as the card's agent allows."),
     ],
     d.observed && el('p', 'The job is only observed, so this was advice, and the engine went its own way.'),
   ];
@@ -54,7 +56,8 @@ function ranAs(d) {
 
 function choices(d) {
   const versions = [
-    ['Before', d.before], [`${d.proposal.policy} proposed`, d.proposal.choices], [d.observed ? 'Host advised' : 'Host chose', d.action],
+    ['Before', d.before], [`${d.proposal.policy} proposed`, d.proposal.choices],
+    [d.observed ? 'Host advised' : isHeldBack(d) ? 'Host aimed for' : 'Host chose', d.action],
     ['Engine ran', ranAs(d)], ...d.shadows.map(s => [`Shadow ${s.policy}`, s.choices]),
   ].filter(([, chosen]) => chosen).map(([title, chosen]) => [title, new Map(Object.entries(chosen))]);
   const differs = (chosen, part) => chosen.get(part) !== d.action[part];

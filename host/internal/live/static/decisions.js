@@ -133,6 +133,7 @@ function summary(line) {
         line.chosen_by === 'fallback' && badge('bad', line.faulted ? 'fault' : 'policy down'),
         line.chosen_by === 'host' && badge('caution', 'overruled'),
         line.changed && badge('accent', 'changed'),
+        line.first && badge('accent', 'first'),
         line.exploring && badge('plain', 'exploring'),
         line.observed && badge('plain', 'advice'),
         parts, line.more > 0 && faint(`and ${line.more} more`)),

@@ -61,7 +61,7 @@ export function table(label, columns, items) {
   return [
     el('div.scroll', {tabindex: 0, role: 'region', 'aria-label': label}, el('table',
       el('thead', el('tr', columns.map(c => cell('th', c, {scope: 'col'}, c.title)))),
-      el('tbody', items.slice(0, maxRows).map(item => el('tr', columns.map(c => cell('td', c, [c.cell(item)]))))))),
+      el('tbody', items.slice(0, maxRows).map(item => el('tr', columns.map(c => cell('td', c, {'data-title': c.title}, c.cell(item)))))))),
     items.length > maxRows && note(`These are the first ${maxRows} of ${items.length.toLocaleString('en')}.`),
   ];
 }

@@ -5,12 +5,12 @@ import {column, el, faint, figures, note, table} from './dom.js';
 import {label, number, seconds, value} from './words.js';
 
 const isRows = x => Array.isArray(x) && x[0]?.constructor === Object;
-const isEmptyRows = (key, x) => Array.isArray(x) && x.length === 0 && ['edges', 'groups'].includes(key);
+const isEmpty = x => x instanceof Object && Object.keys(x).length === 0;
 const titled = (title, columns, rows) => rows.length > 0 && el('div', el('h4', title), table(title, columns, rows));
 const list = pairs => el('dl', pairs.map(([name, text]) => el('div', el('dt', name), el('dd', text))));
 
 export function facts(all, ...tables) {
-  const entries = Object.entries(all).filter(([key, x]) => !isEmptyRows(key, x));
+  const entries = Object.entries(all).filter(([, x]) => !isEmpty(x));
   return [
     list(entries.filter(([, x]) => !isRows(x)).map(([key, x]) => [label(key), value(key, x)])),
     el('div.tables', entries.filter(([, x]) => isRows(x)).map(([key, rows]) => tableOf(key, rows)), tables),
@@ -23,7 +23,7 @@ function tableOf(title, rows) {
   const keys = Object.keys(rows[0]).filter(key => rows.some(row => row[key] != null));
   keys.sort((a, b) => naming.includes(b) - naming.includes(a));
   const kindOf = key => rows.some(row => typeof row[key] === 'number') ? figures : column;
-  return titled(label(title), keys.map(key => kindOf(key)(key === 'seconds' ? 'time' : label(key), row => value(key, row[key]))), rows);
+  return titled(label(title), keys.map(key => kindOf(key)(label(key), row => value(key, row[key]))), rows);
 }
 
 export function inputs(d) {
@@ -36,7 +36,7 @@ export function inputs(d) {
 
 const chosenIf = (chosen, ...content) => el(chosen ? 'span.chosen' : 'span', content, chosen && el('span.unseen', ' (chosen)'));
 
-function place({devices, operators, edges, core_mhz, memory_mhz, power_w, ...rest}, action) {
+function place({rows, devices, operators, edges, core_mhz, memory_mhz, power_w, ...rest}, action) {
   const cost = (item, i, chosen) => chosenIf(chosen, seconds(item.seconds[i]), !rest.given && faint(` (${number(item.samples[i])})`));
   const onDevices = devices.map((device, i) => figures(device, op => cost(op, i, action[op.name] === device)));
   const pairs = devices.flatMap(from => devices.map(to => [from, to]));
@@ -44,7 +44,7 @@ function place({devices, operators, edges, core_mhz, memory_mhz, power_w, ...res
   const cards = devices.map((name, i) => ({name, core_mhz: core_mhz[i], memory_mhz: memory_mhz[i], power_w: power_w[i]}))
     .filter(card => (card.core_mhz ?? card.memory_mhz ?? card.power_w) != null);
   return [
-    facts(rest,
+    facts({rows, ...rest},
       titled('Predicted time of each operator', [column('operator', op => op.name), ...onDevices], operators),
       titled('Predicted time of each transfer', [column('edge', e => `${e.from} → ${e.to}`), ...onPairs], edges),
       cards.length > 0 && tableOf('devices', cards)),

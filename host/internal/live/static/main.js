@@ -40,7 +40,7 @@ function refreshRecords() {
 function onRefusal({status, message}) {
   const shown = latest ? ` What is shown is from ${time(latest.unix_seconds)}.` : '';
   if (status === 401 || status === 403) {
-    setTrouble(`The token is refused: ${message}.${shown}`);
+    setTrouble(`Access is refused: ${message}.${shown}`);
     askForToken();
   } else {
     setTrouble(`${status === 0 ? 'The server does not answer' : `The server says: ${message}`}.${shown} The page keeps trying.`);

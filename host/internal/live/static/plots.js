@@ -33,6 +33,6 @@ function figure({name, title, caption, svg}) {
   const image = `data:image/svg+xml,${encodeURIComponent(svg)}`;
   return el('figure',
     el('h3', title),
-    el('div.scroll', {tabindex: 0}, el('img', {src: image, alt: title})),
+    el('div.scroll', el('img', {src: image, alt: title})),
     el('figcaption.faint', caption, ' ', el('a', {href: image, download: `${name}.svg`}, 'Save as SVG')));
 }

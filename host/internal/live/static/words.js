@@ -47,7 +47,14 @@ const units = [
 
 const unitOf = key => units.find(([pattern]) => pattern.test(key));
 
+// These keys would say too little by themselves.
+const labels = {
+  age_seconds: 'age of the reading', estimated: 'rows are a guess', given: 'times are given', held: 'changes are held',
+  move_seconds: 'a move takes', no_exploring: 'exploring is barred', seconds: 'time', stable_seconds: 'unchanged for',
+};
+
 export function label(key) {
+  if (Object.hasOwn(labels, key)) return labels[key];
   const dropped = key.match(unitOf(key)[0])[1] ?? '';
   return key.slice(0, key.length - dropped.length).replaceAll('_', ' ').replace('cpu', 'CPU');
 }
@@ -58,5 +65,6 @@ export function value(key, x) {
   if (Array.isArray(x)) return x.map(each => value(key, each)).join(', ') || 'none';
   if (typeof x === 'boolean') return x ? 'yes' : 'no';
   if (typeof x === 'number') return unitOf(key)[1](x);
-  return typeof x === 'string' ? x || 'none' : JSON.stringify(x);
+  if (typeof x === 'string') return x || 'none';
+  return Object.entries(x).map(([name, each]) => `${name}: ${value(key, each)}`).join('; ');
 }
