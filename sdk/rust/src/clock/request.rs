@@ -72,7 +72,8 @@ impl Request {
         if let Some(card) = message.shape.and_then(|shape| shape.clock) {
             cards.keep(message.shape_id, || Card::decode(card));
         }
-        let card = cards.get(message.shape_id).ok_or("the request's card was never sent")?;
+        let card =
+            cards.get(message.shape_id).ok_or("the request names a card that was never sent")?;
         let clock = message.clock.ok_or("the request says nothing of the card")?;
         Ok(Self {
             call,

@@ -200,7 +200,7 @@ fn a_malformed_request_fails() {
     let truncated = Reply::decode(&*probe().call(Op::Place.into(), &[0x80])).unwrap();
     assert_eq!(truncated.status(), Status::Failed);
     let planless = ask(&mut probe(), Op::Place, Request { shape: None, ..scan_and_join(1) });
-    assert_eq!(planless.error, "the request's plan was never sent");
+    assert_eq!(planless.error, "the request names a plan that was never sent");
 }
 
 #[test]

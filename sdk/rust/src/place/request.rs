@@ -99,7 +99,8 @@ impl Request {
         if let Some(plan) = message.shape.and_then(|shape| shape.place) {
             plans.keep(message.shape_id, || Plan::decode(plan));
         }
-        let plan = plans.get(message.shape_id).ok_or("the request's plan was never sent")?;
+        let plan =
+            plans.get(message.shape_id).ok_or("the request names a plan that was never sent")?;
         let place = message.place.ok_or("the request has nothing to place")?;
         let devices = plan.devices.len();
         // The host sends none of these if no device has a card.

@@ -87,8 +87,9 @@ impl Request {
         if let Some(dataflow) = message.shape.and_then(|shape| shape.scale) {
             dataflows.keep(message.shape_id, || stages(dataflow));
         }
-        let stages =
-            dataflows.get(message.shape_id).ok_or("the request's dataflow was never sent")?;
+        let stages = dataflows
+            .get(message.shape_id)
+            .ok_or("the request names a dataflow that was never sent")?;
         let scale = message.scale.ok_or("the request has nothing to scale")?;
         let load = scale.load.ok_or("the request says nothing of the load")?;
         let mut capacity = scale.capacity.into_iter().map(unless_nan);

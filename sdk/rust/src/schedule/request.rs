@@ -79,8 +79,9 @@ impl Request {
         if let Some(cluster) = message.shape.and_then(|shape| shape.schedule) {
             clusters.keep(message.shape_id, || cluster);
         }
-        let cluster =
-            clusters.get(message.shape_id).ok_or("the request's cluster was never sent")?;
+        let cluster = clusters
+            .get(message.shape_id)
+            .ok_or("the request names a cluster that was never sent")?;
         let m = message.schedule.ok_or("the request has nothing to schedule")?;
         let steps = m.forecast_cpu.len() / cluster.nodes.len().max(1);
         let nodes = cluster.nodes.iter().enumerate().map(|(i, node)| Node {

@@ -130,7 +130,10 @@ fn a_proposal_reaches_the_host_whole() {
 fn the_card_is_kept_until_it_changes() {
     let mut guest = fixed();
     let cardless = || abi::Request { shape: None, ..hot_card(1) };
-    assert_eq!(ask(&mut guest, Op::Clock, cardless()).error, "the request's card was never sent");
+    assert_eq!(
+        ask(&mut guest, Op::Clock, cardless()).error,
+        "the request names a card that was never sent"
+    );
     for request in [hot_card(1), cardless(), hot_card(2)] {
         ask(&mut guest, Op::Clock, request);
     }

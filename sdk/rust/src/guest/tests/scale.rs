@@ -63,7 +63,7 @@ fn a_request_arrives_whole_and_its_dataflow_is_kept() {
     let mut guest = Guest::<Fixed>::new(vec![scale::hook()]);
     let shapeless = || abi::Request { shape: None, ..looping() };
     let early = ask(&mut guest, Op::Scale, shapeless());
-    assert_eq!(early.error, "the request's dataflow was never sent");
+    assert_eq!(early.error, "the request names a dataflow that was never sent");
     ask(&mut guest, Op::Scale, looping());
     ask(&mut guest, Op::Scale, shapeless());
 

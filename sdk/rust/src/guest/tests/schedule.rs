@@ -55,7 +55,7 @@ fn a_request_arrives_whole_and_its_cluster_is_kept() {
     let mut guest = Guest::<Fixed>::new(vec![schedule::hook()]);
     let shapeless = || abi::Request { shape: None, ..two_of_each() };
     let early = ask(&mut guest, Op::Schedule, shapeless());
-    assert_eq!(early.error, "the request's cluster was never sent");
+    assert_eq!(early.error, "the request names a cluster that was never sent");
     ask(&mut guest, Op::Schedule, two_of_each());
     ask(&mut guest, Op::Schedule, shapeless());
 
