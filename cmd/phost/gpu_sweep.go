@@ -8,6 +8,7 @@ import (
 	"github.com/spf13/cobra"
 
 	"github.com/phost-project/phost/host"
+	"github.com/phost-project/phost/internal/shell"
 )
 
 func gpuSweepCommand(console *console) *cobra.Command {
@@ -55,7 +56,7 @@ func gpuSweepCommand(console *console) *cobra.Command {
 		}
 		return console.result(p, func() string {
 			return fmt.Sprintf("%s has all %d settings, of which %d were measured now. Its last column says on what.\nNext: phost gpu pick %s\n",
-				p.File, p.Settings, p.Measured, shellWord(p.File))
+				p.File, p.Settings, p.Measured, shell.Word(p.File))
 		})
 	}
 	return cmd

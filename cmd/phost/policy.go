@@ -2,12 +2,11 @@ package main
 
 import (
 	"fmt"
-	"regexp"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/phost-project/phost/internal/project"
+	"github.com/phost-project/phost/internal/shell"
 )
 
 func policyCommand(console *console) *cobra.Command {
@@ -41,7 +40,7 @@ func policyNewCommand(console *console) *cobra.Command {
 		}
 		return console.result(newResult{p.Name, dir}, func() string {
 			return fmt.Sprintf("Wrote the policy %s. Next:\n\n  (cd %s && %s)\n  phost policy build %[2]s\n  phost run --simulate --policy %[4]s\n",
-				strong.Render(p.Name), shellWord(dir), p.Test, p.Policy)
+				strong.Render(p.Name), shell.Word(dir), p.Test, p.Policy)
 		})
 	}
 	return cmd
@@ -69,12 +68,4 @@ func policyBuildCommand(console *console) *cobra.Command {
 		return console.result(buildResult{file}, func() string { return "Wrote " + file + "\n" })
 	}
 	return cmd
-}
-
-// shellWord quotes text for a command that the user will paste.
-func shellWord(text string) string {
-	if regexp.MustCompile(`^[\w./-]+$`).MatchString(text) {
-		return text
-	}
-	return "'" + strings.ReplaceAll(text, "'", `'\''`) + "'"
 }

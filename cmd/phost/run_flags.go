@@ -3,13 +3,12 @@ package main
 import (
 	"errors"
 	"os"
-	"regexp"
-	"strings"
 
 	"github.com/spf13/cobra"
 
 	"github.com/phost-project/phost/host"
 	"github.com/phost-project/phost/internal/outfile"
+	"github.com/phost-project/phost/internal/shell"
 )
 
 // benchFlags adds the flags that run and compare share.
@@ -57,16 +56,11 @@ func settleBench(cmd *cobra.Command, c *host.RunConfig, configFile string) error
 	return errors.Join(outfile.CheckApart(c.Output, configFile), outfile.CheckApart(c.Report, configFile))
 }
 
-var plainWord = regexp.MustCompile(`^[\w@%+=:,./-]+$`)
-
 // commandLine spells arguments so that a shell would give them back.
 func commandLine(args []string) string {
 	line := "phost"
 	for _, arg := range args {
-		if !plainWord.MatchString(arg) {
-			arg = "'" + strings.ReplaceAll(arg, "'", `'\''`) + "'"
-		}
-		line += " " + arg
+		line += " " + shell.Word(arg)
 	}
 	return line
 }

@@ -18,6 +18,7 @@ import (
 
 	"github.com/phost-project/phost"
 	"github.com/phost-project/phost/internal/badinput"
+	"github.com/phost-project/phost/internal/shell"
 )
 
 var pythonLanguage = language{name: "python", marker: "policy.py", test: "python3 -m unittest", addSDK: addPythonSDK, build: buildPython}
@@ -164,7 +165,7 @@ func launcher(interpreter string) string {
 	if line := "#!" + interpreter + "\n"; len(line) <= longestLine && !strings.ContainsAny(interpreter, " \t\n") {
 		return line
 	}
-	return "#!/bin/sh\nexec '" + strings.ReplaceAll(interpreter, "'", `'\''`) + `' "$0" "$@"` + "\n"
+	return "#!/bin/sh\nexec " + shell.Word(interpreter) + ` "$0" "$@"` + "\n"
 }
 
 // A virtualEnv holds the packages that a project needs.

@@ -12,6 +12,7 @@ import (
 	"syscall"
 
 	"github.com/phost-project/phost/internal/badinput"
+	"github.com/phost-project/phost/internal/shell"
 )
 
 // checkFile refuses, in a privileged host, a file that others could write or replace.
@@ -172,18 +173,7 @@ func (t trust) checkTree(path string) error {
 }
 
 func refuse(path, flaw, command string) error {
-	return badinput.Errorf("%s %s, which is unsafe while phost controls clocks as root; run `%s %s`", path, flaw, command, shellWord(path))
-}
-
-// shellWord quotes a path, which a stranger may have named, for a command that root may paste.
-func shellWord(path string) string {
-	plain := func(r rune) bool {
-		return 'a' <= r && r <= 'z' || 'A' <= r && r <= 'Z' || '0' <= r && r <= '9' || strings.ContainsRune("/._-", r)
-	}
-	if strings.TrimFunc(path, plain) == "" {
-		return path
-	}
-	return "'" + strings.ReplaceAll(path, "'", `'\''`) + "'"
+	return badinput.Errorf("%s %s, which is unsafe while phost controls clocks as root; run `%s %s`", path, flaw, command, shell.Word(path))
 }
 
 func userName(id uint32) string {
