@@ -78,8 +78,7 @@ func (t trace) whole() bucket {
 	return t.within(1).buckets[0]
 }
 
-func (t trace) known() bool  { return t.whole().known > 0 }
-func (t trace) varies() bool { w := t.whole(); return w.known > 0 && w.low.Y < w.high.Y }
+func (t trace) known() bool { return t.whole().known > 0 }
 
 func (t trace) means() (points []chart.XY) {
 	for _, b := range t.buckets {

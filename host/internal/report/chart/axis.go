@@ -159,7 +159,7 @@ func (a Axis) linearScale(e extent, labels int, unit string) (s scale) {
 		s.high = e.high + pad
 	}
 	for i := math.Ceil(s.low/step - 1e-6); i <= s.high/step+1e-6; i++ {
-		s.ticks = append(s.ticks, tick{i * step, tickLabel(i*step, s.high)})
+		s.ticks = append(s.ticks, tick{i * step, tickLabel(i*step, max(s.high, -s.low))})
 	}
 	return s
 }

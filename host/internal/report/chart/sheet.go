@@ -41,7 +41,7 @@ var face = sync.OnceValue(func() *font.Face {
 func textWidth(text string) vg.Length {
 	width := face().Width(text)
 	for _, r := range text {
-		if r >= 0x2e80 { // square scripts and emoji, which are wider than the font's stand-in
+		if r >= 0x2e80 || unicode.IsSymbol(r) { // square scripts, emoji and signs are wider still in other fonts
 			width += fontSize / 4
 		}
 	}
