@@ -25,7 +25,7 @@ type lineCost struct {
 func (c lineCost) micros(rows float64) float64 { return c.FixedMicros + c.PerRowNanos*rows/1e3 }
 
 func TestAnExportGivesBackTheProfileAndTheLatency(t *testing.T) {
-	slow(t)
+	long(t)
 	dir := t.TempDir()
 	record, profile, plan := filepath.Join(dir, "run.db"), filepath.Join(dir, "profile.toml"), filepath.Join(dir, "plan.toml")
 	const known = "../../examples/profile.toml"
