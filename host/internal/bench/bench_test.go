@@ -71,7 +71,7 @@ func simulate(t *testing.T, h *fixedHost, noise float64, o Options) Figures {
 	})
 	b, err := New(plan, o)
 	check(err)
-	check(b.Run(t.Context(), Attachment{h, "job", h.training, func(time.Duration) error {
+	check(b.Run(t.Context(), Attachment{Host: h, Job: "job", Training: h.training, Between: func(time.Duration) error {
 		return b.Cards()[0].Apply(h.setting)
 	}}))
 	figures, _, _ := b.Figures()
