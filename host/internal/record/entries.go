@@ -5,6 +5,7 @@ import (
 	"database/sql"
 	"encoding/json"
 	"errors"
+	"fmt"
 	"math"
 
 	"github.com/phost-project/phost/abi"
@@ -37,15 +38,20 @@ func (r *Reader) Window(subject string) (w Window, err error) {
 	return w, r.Damaged(err)
 }
 
-// Latest narrows the window to its latest n decisions, and as many outcomes. Subjects have
-// no index, so it looks back through only so many rows. It returns what is left of each allowance.
+// Latest narrows the window to its latest n decisions, and at most as many outcomes since. Subjects
+// have no index, so it looks back through only so many rows. It returns what is left of each allowance.
 func (w *Window) Latest(ctx context.Context, n, rows int) (nLeft, rowsLeft int, err error) {
 	searched := min(int64(rows), max(w.answers.last, w.outcomes.last))
 	narrow := func(ids *idRange, from string) error {
 		return w.r.db.QueryRowContext(ctx, `SELECT ifnull(min(id) - 1, ?2), count(*) FROM (SELECT id FROM `+from+inWindow+` ORDER BY id DESC LIMIT ?4)`,
 			ids.last-searched, ids.last, w.subject, n).Scan(&ids.after, &ids.rows)
 	}
-	err = errors.Join(narrow(&w.answers, `answers WHERE NOT shadow AND `), narrow(&w.outcomes, `outcomes WHERE `))
+	err = narrow(&w.answers, `answers WHERE NOT shadow AND `)
+	outcomes := `outcomes WHERE `
+	if w.answers.rows == int64(n) { // earlier outcomes would lack their decisions
+		outcomes += fmt.Sprintf(`unix_s >= (SELECT unix_s FROM answers WHERE id = %d) AND `, w.answers.after+1)
+	}
+	err = errors.Join(err, narrow(&w.outcomes, outcomes))
 	return n - int(max(w.answers.rows, w.outcomes.rows)), rows - int(searched), w.r.Damaged(err)
 }
 

@@ -29,6 +29,7 @@ type placing struct {
 	exploring spans
 	// explorers holds the latest exploring decisions, each at its sequence modulo the length.
 	explorers [256]int64
+	latest    int64
 
 	devices   []string
 	operators []*operator
@@ -51,9 +52,15 @@ type runKey struct {
 type sizeBin struct{ batches, rows, seconds float64 }
 
 func (p *placing) decided(e *record.Entry) {
+	p.latest = e.Sequence
 	if p.exploring.set(e.TimeS, e.Exploring && !e.Observed); e.Exploring && !e.Observed {
 		p.explorers[uint8(e.Sequence)] = e.Sequence
 	}
+}
+
+// explored takes a decision that the record lost to be like the last that it has.
+func (p *placing) explored(sequence int64) bool {
+	return sequence > 0 && p.explorers[uint8(sequence)] == sequence || sequence > p.latest && p.exploring.open
 }
 
 func sizeOf(rows float64) int { return int(sizesPerOctave * math.Log2(max(rows, 1))) }
@@ -76,7 +83,7 @@ func (p *placing) ran(e *record.Entry) bool {
 		p.byName, p.bySize = map[string]*operator{}, map[int]sizeBin{}
 	}
 	p.rows.add(e.TimeS, batch.Rows)
-	size, explored := sizeOf(batch.Rows), e.Sequence > 0 && p.explorers[uint8(e.Sequence)] == e.Sequence
+	size, explored := sizeOf(batch.Rows), p.explored(e.Sequence)
 	for _, run := range batch.Operators {
 		if op, device := p.operator(run.Name), p.device(run.Device); op != nil && device >= 0 {
 			op.seconds += run.Seconds

@@ -28,7 +28,7 @@ type Source struct {
 	Paths []string
 	// Subject, unless empty, selects a job, one attachment of it, or a card.
 	Subject string
-	// Last, unless 0, selects the latest so many decisions, and as many outcomes.
+	// Last, unless 0, selects the latest so many decisions, and at most as many outcomes since.
 	Last int
 }
 

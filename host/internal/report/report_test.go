@@ -202,6 +202,21 @@ func TestLastReadsOnlyTheLatest(t *testing.T) {
 	}
 }
 
+func TestAnExploringBatchNeverPassesForAChoice(t *testing.T) {
+	r := newRig(t, true)
+	for second := range 10 {
+		r.batch("job", second, 2)
+		r.Decision(r.train("job", second, ""))
+	}
+	source := r.source()
+	r.exec(`UPDATE answers SET unix_s = time_s; UPDATE outcomes SET unix_s = time_s; DELETE FROM answers WHERE time_s = 8`)
+	for _, source.Last = range []int{0, 8} {
+		if p := must(read(t.Context(), source, true)).subjects[0].placing; len(p.bySize) > 0 || !p.rows.known() {
+			t.Errorf("of the last %d, these did not explore: %v", source.Last, p.bySize)
+		}
+	}
+}
+
 func TestEmptyAndGrowingRecords(t *testing.T) {
 	r := newRig(t, false)
 	defer r.Close(nil)
