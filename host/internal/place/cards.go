@@ -64,8 +64,8 @@ func (all cards) clocks(p *plan) map[string]costmodel.Clocks {
 func (all cards) settings(plan *abi.Plan) map[string]string {
 	byDevice := map[string]string{}
 	for d, c := range all {
-		if c.Setting != (gpuio.Setting{}) {
-			byDevice[plan.Devices[d].Name] = c.Setting.String()
+		if s := c.Setting; s != (gpuio.Setting{}) {
+			byDevice[plan.Devices[d].Name] = s.String()
 		}
 	}
 	return byDevice
