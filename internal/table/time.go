@@ -127,7 +127,7 @@ func readDate(field []byte) dateReading {
 func startsLikeDate(s string) bool {
 	rest := strings.TrimLeft(s, "0123456789")
 	digits := len(s) - len(rest)
-	return digits == 0 || digits <= 4 && rest != "" && (strings.Contains("-/.", rest[:1]) || digits <= 2 && rest[0] == ' ')
+	return digits == 0 || digits <= 4 && rest != "" && (strings.ContainsAny(rest[:1], "-/.") || digits <= 2 && rest[0] == ' ')
 }
 
 // parseAny returns the zero time if no layout fits.
