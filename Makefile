@@ -22,7 +22,7 @@ GEN_GO   := $(TOOLS)/protoc-gen-go@v1.36.12/protoc-gen-go
 GEN_GRPC := $(TOOLS)/protoc-gen-go-grpc@v1.6.2/protoc-gen-go-grpc
 GEN_LITE := $(TOOLS)/protoc-gen-go-lite@v0.17.0/protoc-gen-go-lite
 
-.PHONY: all run install uninstall dist test test-all test-engines $(ENGINES:%=example-%) test-gpu race soak portable bench bench-all fuzz lint generate check-generated check-contracts freeze clean FORCE
+.PHONY: all run install uninstall dist test test-all test-engines $(ENGINES:%=example-%) test-gpu race soak portable bench bench-all reproduce fuzz lint generate check-generated check-contracts freeze clean FORCE
 
 all: bin/phost $(WASM)
 
@@ -108,6 +108,10 @@ bench: all
 
 bench-all:
 	go test -trimpath -tags '$(TAGS)' -p 1 -run '^$$' -bench . -benchmem -timeout 0 ./...
+
+# Runs each paper's main experiment, and sets its claims beside our figures.
+reproduce: all
+	@go run -trimpath ./examples/reproduce
 
 FUZZTIME ?= 20s
 fuzz:
