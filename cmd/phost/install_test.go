@@ -62,7 +62,7 @@ func codeBlocks(t *testing.T, page, language string) (code string) {
 func TestTheTutorial(t *testing.T) {
 	n := newNewcomer(t)
 	n.types("cd clone\n"+codeBlocks(t, "tutorial.md", "sh"),
-		`ok +place: 500 operators`, `(?s)(regret +\d.*){6}`, `Shadow mine`, `5,400, of which 0 differ`, `swaps +1, of which 0 rolled back`)
+		`ok +place: 500 operators`, `(?s)all-gpu +\d.*min_rows=60000 +\d.*regret +\d`, `Shadow mine`, `5,400, of which 0 differ`, `swaps +1, of which 0 rolled back`)
 
 	must(0, os.WriteFile(filepath.Join(n.home, "policies", "read.py"), []byte(codeBlocks(t, "records.md", "python")), 0o600))
 	n.types("cd policies && python3 -m venv venv && venv/bin/pip install --quiet pandas && venv/bin/python read.py",
