@@ -111,7 +111,7 @@ bench-all:
 
 # Runs each paper's main experiment, and sets its claims beside our figures.
 reproduce: all
-	@go run -trimpath ./examples/reproduce
+	@go run -trimpath ./examples/reproduce $(PAPERS)
 
 FUZZTIME ?= 20s
 fuzz:

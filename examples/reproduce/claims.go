@@ -55,7 +55,8 @@ func equilibria(l lab) ([]finding, error) {
 	// Efficiency is latency times power, as a share of all-GPU's.
 	dynamic := func(s summary) float64 { return s.Efficiency.Dynamic }
 	var overGPU, overDyno, total []float64
-	for _, query := range []string{"q1", "q2", "q3"} {
+	queries := []string{"q1", "q2", "q3"}
+	for _, query := range queries {
 		ours, baselines, err := l.compare("equilibria", "--workload", "linear-road/"+query)
 		if err != nil {
 			return nil, err
@@ -65,10 +66,13 @@ func equilibria(l lab) ([]finding, error) {
 		total = append(total, ours.mean(func(s summary) float64 { return s.Efficiency.Total }))
 	}
 	saving := func(baseline string, claimed float64, shares []float64) finding {
-		saved := 100 * (1 - slices.Min(shares))
+		var each []string
+		for i, share := range shares {
+			each = append(each, fmt.Sprintf("%.0f%% on %s", 100*(1-share), queries[i]))
+		}
 		return finding{
 			"less latency × dynamic power than " + baseline, fmt.Sprintf("up to %g%%", claimed),
-			fmt.Sprintf("up to %.0f%%", saved), simulated, saved >= claimed,
+			strings.Join(each, ", "), simulated, 100*(1-slices.Min(shares)) >= claimed,
 		}
 	}
 	return []finding{

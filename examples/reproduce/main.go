@@ -1,5 +1,6 @@
 // Command reproduce runs the four papers' main experiments from the TOML files beside it, and
 // prints each claim next to our figure, as a Markdown table. `make reproduce` runs it.
+// Arguments name the papers to run, in place of all.
 package main
 
 import (
@@ -8,6 +9,8 @@ import (
 	"io"
 	"log"
 	"os"
+	"slices"
+	"strings"
 )
 
 // A finding is one claim, and what came of it here.
@@ -31,12 +34,30 @@ func main() {
 	flag.StringVar(&l.program, "phost", "bin/phost", "the program to run")
 	flag.StringVar(&l.configs, "configs", "examples/reproduce", "the folder of TOML files")
 	flag.Parse()
-	if err := reproduce(os.Stdout, l); err != nil {
+	chosen, err := choose(flag.Args())
+	if err == nil {
+		err = reproduce(os.Stdout, l, chosen)
+	}
+	if err != nil {
 		log.Fatal(err)
 	}
 }
 
-func reproduce(w io.Writer, l lab) (err error) {
+func choose(names []string) (chosen []paper, err error) {
+	if len(names) == 0 {
+		return papers, nil
+	}
+	for _, name := range names {
+		i := slices.IndexFunc(papers, func(p paper) bool { return strings.EqualFold(p.name, name) })
+		if i < 0 {
+			return nil, fmt.Errorf("no paper is named %q; use DYNO, EQUILIBRIA, ExtraTree or Pc-Stream", name)
+		}
+		chosen = append(chosen, papers[i])
+	}
+	return chosen, nil
+}
+
+func reproduce(w io.Writer, l lab, papers []paper) (err error) {
 	if l.scratch, err = os.MkdirTemp("", "reproduce"); err != nil {
 		return err
 	}
