@@ -4,7 +4,10 @@
 PREFIX  ?= /usr/local
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo devel)
 TAGS    := $(if $(filter 1,$(WASMTIME)),wasmtime)
-BUILD   := go build -trimpath -tags '$(TAGS)' -ldflags '-X github.com/phost-project/phost/host.version=$(VERSION)'
+BUILD   := go build -tags '$(TAGS)' -ldflags '-X github.com/phost-project/phost/host.version=$(VERSION)'
+
+# For every Go command, so that building, testing and linting share one cache.
+export GOFLAGS += -trimpath
 
 # go-nvml wraps functions that NVIDIA has deprecated, and gcc would list them all.
 export CGO_CFLAGS ?= -O2 -g -Wno-deprecated-declarations
@@ -31,7 +34,7 @@ bin/phost: FORCE
 	$(BUILD) -o $@ ./cmd/phost
 
 bin/%.wasm: FORCE
-	GOOS=wasip1 GOARCH=wasm go build -trimpath -buildmode=c-shared -o $@ ./policies/$*/main
+	GOOS=wasip1 GOARCH=wasm go build -buildmode=c-shared -o $@ ./policies/$*/main
 
 run: all
 	bin/phost run --policy dyno.wasm
@@ -63,15 +66,15 @@ dist: all
 	rm -rf dist/$(ARCHIVE)
 
 test:
-	go test -trimpath -tags '$(TAGS)' ./...
+	go test -tags '$(TAGS)' ./...
 
 TAGGED = $(sort $(dir $(shell grep -rlE --include='*.go' '^//go:build.*(toolchains|wasmtime)' .)))
 
 # Adds the longest tests, wasmtime, Rust, Python, the JVM, C, OpenCL, other libraries' models,
 # installation, the tutorial and the real engines. It fails if a toolchain is missing.
 test-all: all test
-	go test -trimpath -tags wasmtime,toolchains -timeout 20m $(TAGGED)
-	go test -trimpath -tags gpu -run StandInPassesForHardware ./gpuio
+	go test -tags wasmtime,toolchains -timeout 20m $(TAGGED)
+	go test -tags gpu -run StandInPassesForHardware ./gpuio
 	set -e; for sdk in $(SDKS); do $(MAKE) -C $$sdk test; done
 	$(MAKE) test-engines
 
@@ -84,7 +87,7 @@ $(ENGINES:%=example-%): example-%:
 
 # Checks a real card, and changes nothing on it unless PHOST_TEST_CONTROL_CLOCKS=1.
 test-gpu:
-	go test -trimpath -tags gpu -count 1 -p 1 ./gpuio/... ./host/internal/bench/linearroad
+	go test -tags gpu -count 1 -p 1 ./gpuio/... ./host/internal/bench/linearroad
 
 # The packages and the commands' tests that use more than one goroutine.
 race:
@@ -92,13 +95,13 @@ race:
 	go test -race -short -run 'Namesakes|SIGHUP|ARepeated|AModelOutlasts' ./cmd/phost
 
 soak:
-	PHOST_SOAK=1 go test -trimpath -count 1 -timeout 40m -p 1 -run 'MemoryFlat|Kills|ManualRuns' -v ./cmd/phost
+	PHOST_SOAK=1 go test -count 1 -timeout 40m -p 1 -run 'MemoryFlat|Kills|ManualRuns' -v ./cmd/phost
 
 portable:
 	CGO_ENABLED=0 GOOS=darwin GOARCH=arm64 go build ./...
 	CGO_ENABLED=0 GOOS=windows GOARCH=amd64 go build ./...
 
-BESIDE := -trimpath -p 1 -run '^$$' -bench Beside -benchtime 1x -timeout 30m
+BESIDE := -p 1 -run '^$$' -bench Beside -benchtime 1x -timeout 30m
 
 # Times phost beside other libraries, and prints the ratios. It needs python3 with venv.
 bench: all
@@ -107,11 +110,11 @@ bench: all
 	@awk -f internal/beside/table.awk bin/bench.txt
 
 bench-all:
-	go test -trimpath -tags '$(TAGS)' -p 1 -run '^$$' -bench . -benchmem -timeout 0 ./...
+	go test -tags '$(TAGS)' -p 1 -run '^$$' -bench . -benchmem -timeout 0 ./...
 
 # Runs each paper's main experiment, and sets its claims beside our figures.
 reproduce: all
-	@go run -trimpath ./examples/reproduce $(PAPERS)
+	@go run ./examples/reproduce $(PAPERS)
 
 FUZZTIME ?= 20s
 fuzz:
@@ -142,7 +145,7 @@ generate: $(BUF) $(GEN_GO) $(GEN_GRPC) $(GEN_LITE)
 	$(MAKE) docs/commands.md
 
 # These tests only read the commands, so they need no policy built.
-DESCRIBE := go test -trimpath -count 1 ./cmd/phost -guests=false
+DESCRIBE := go test -count 1 ./cmd/phost -guests=false
 
 docs/commands.md: FORCE
 	$(DESCRIBE) -run TheReferenceIsCurrent -rewrite
@@ -158,7 +161,7 @@ FROZEN := internal/contract/frozen
 # Fails if anything that a release promised is removed or changed. See docs/compatibility.md.
 check-contracts: $(BUF)
 	$(BUF) breaking --against $(FROZEN)/abi.yaml
-	go run -trimpath ./internal/contract/goapi $(FROZEN)/go.txt
+	go run ./internal/contract/goapi $(FROZEN)/go.txt
 	$(DESCRIBE) -run Contract
 
 # Promises all that there is now. It leaves the fixtures alone.
