@@ -49,8 +49,8 @@ func TestEveryLinkInTheManualLeadsSomewhere(t *testing.T) {
 }
 
 var (
-	codeBlock   = regexp.MustCompile("(?ms)^```sh$.*?^```|^    [^\n]*")
-	commandLine = regexp.MustCompile(`(?m)^ *((?:sudo |bin/)?phost [a-z].*?|sed .*?)(?: +#.*| &)?$`)
+	codeBlock = regexp.MustCompile("(?ms)^```sh$.*?^```|^    [^\n]*")
+	phostLine = regexp.MustCompile(`(?m)^ *((?:sudo |bin/)?phost [a-z].*?|sed .*?)(?: +#.*| &)?$`)
 )
 
 // commandsOf returns the lines of a page that call phost, or prepare a file for it. The pages
@@ -60,14 +60,14 @@ func commandsOf(t *testing.T, page string) (commands []string) {
 		return nil
 	}
 	for _, block := range codeBlock.FindAllString(strings.ReplaceAll(read(t, page), "\\\n", ""), -1) {
-		for _, line := range commandLine.FindAllStringSubmatch(block, -1) {
+		for _, line := range phostLine.FindAllStringSubmatch(block, -1) {
 			commands = append(commands, strings.TrimPrefix(line[1], "bin/"))
 		}
 	}
 	return commands
 }
 
-func shell(t *testing.T, dir, line string) {
+func typeIn(t *testing.T, dir, line string) {
 	t.Helper()
 	cmd := exec.CommandContext(t.Context(), "bash", "-euc", line)
 	cmd.Dir = dir
@@ -83,7 +83,7 @@ func TestEveryCommandInTheManualParses(t *testing.T) {
 		for _, line := range commandsOf(t, page) {
 			if line, ok := strings.CutPrefix(strings.TrimPrefix(line, "sudo "), "phost "); ok {
 				flags, _, _ := strings.Cut(line, " -- ")
-				shell(t, dir, "set +u; phost "+flags+" --help")
+				typeIn(t, dir, "set +u; phost "+flags+" --help")
 				parsed++
 			}
 		}
@@ -107,7 +107,7 @@ func TestEveryCommandInTheManualRuns(t *testing.T) {
 			dir := t.TempDir()
 			must(0, os.Symlink(must(filepath.Abs("../../examples")), filepath.Join(dir, "examples")))
 			for _, line := range slices.DeleteFunc(commandsOf(t, page), needsMore.MatchString) {
-				shell(t, dir, line)
+				typeIn(t, dir, line)
 			}
 		})
 	}
