@@ -24,8 +24,15 @@ type Reader struct {
 
 // Open checks that a file is a record that this phost can read.
 func Open(path string) (*Reader, error) {
-	if info, err := os.Stat(path); err != nil || !info.Mode().IsRegular() {
+	switch info, err := os.Stat(path); {
+	case errors.Is(err, os.ErrNotExist):
 		return nil, badinput.Errorf("%s: no such file; give the one that --record wrote", path)
+	case err != nil:
+		return nil, badinput.Mark(err)
+	case info.IsDir():
+		return nil, badinput.Errorf("%s is a folder; give a record's file, such as one that --record wrote", path)
+	case !info.Mode().IsRegular():
+		return nil, badinput.Errorf("%s is a pipe or a device; a record must be a plain file", path)
 	}
 	db, err := openDB(path, "ro")
 	if err != nil {
