@@ -86,6 +86,8 @@ func (m *match) prepare() (err error) {
 		return badinput.Errorf("a comparison is many runs; leave out Policies, Shadows, Watch, Record, Output, Started and Progress")
 	case m.Seeds < 1 || m.Seeds > maxRuns:
 		return badinput.Errorf("--seeds is %d; give from 1 to %d", m.Seeds, maxRuns)
+	case m.Seed+uint64(m.Seeds-1) < m.Seed:
+		return badinput.Errorf("%d seeds from %d go past the largest; give a lower --seed", m.Seeds, m.Seed)
 	}
 	if m.contenders, err = m.field(); err != nil {
 		return err

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/spf13/cobra"
@@ -107,8 +108,16 @@ func (p pairs) Set(text string) error {
 func (pairs) String() string { return "" }
 func (pairs) Type() string   { return "pairs" }
 
-// explainFlag suggests the nearest flag to an unknown one.
+// numberKinds describe the values of pflag's numeric types.
+var numberKinds = map[string]string{"int": "a whole number", "uint64": "a whole number, 0 or more", "float64": "a number"}
+
+// explainFlag says what a numeric flag takes, and suggests the nearest flag to an unknown one.
 func explainFlag(cmd *cobra.Command, err error) error {
+	if bad := new(pflag.InvalidValueError); errors.As(err, &bad) && errors.Is(err, strconv.ErrSyntax) {
+		if kind := numberKinds[bad.GetFlag().Value.Type()]; kind != "" {
+			return fmt.Errorf("--%s is %.80q; give %s", bad.GetFlag().Name, bad.GetValue(), kind)
+		}
+	}
 	unknown := new(pflag.NotExistError)
 	if !errors.As(err, &unknown) || unknown.GetSpecifiedShortnames() != "" {
 		return err
