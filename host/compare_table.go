@@ -109,7 +109,7 @@ func (c Contender) cautions() (notes []string) {
 	name := compare.Printable(c.Name)
 	if c.Faults > 0 {
 		faults := english.Plural(c.Faults, "fault", "")
-		notes = append(notes, fmt.Sprintf("%s %s had %s; the fallback made %d of %d decisions.", compare.FaultMark, name, faults, fallbacks, decisions))
+		notes = append(notes, fmt.Sprintf("%s %s had %s; the fallback made %d of the %d decisions at all hooks.", compare.FaultMark, name, faults, fallbacks, decisions))
 	}
 	if unsettled > 0 {
 		notes = append(notes, fmt.Sprintf("The clocks of %s had not settled by the end of %s.", name, english.Plural(unsettled, "run", "")))

@@ -37,7 +37,7 @@ func reportCommand(console *console) *cobra.Command {
 		return console.result(r, func() string {
 			text := fmt.Sprintf("Wrote %s, with %s", r.Output, english.Plural(len(r.Figures), "figure", ""))
 			if c.SVGDir != "" && len(r.Figures) > 0 {
-				text += ", which " + c.SVGDir + " has as SVG"
+				text += ", each also as an SVG file in " + c.SVGDir
 			}
 			return text + ".\n"
 		})

@@ -55,7 +55,7 @@ func summaryText(s *host.Summary) string {
 	rows := append([][]string{nil}, figures(s, basis)...)
 	add := func(name, format string, args ...any) { rows = append(rows, row(name, format, args...)) }
 	if s.Faults > 0 {
-		add("faults", "%s", caution.Render(fmt.Sprintf("%s; the fallback made %s of %s decisions", count(s.Faults), count(s.Fallbacks), count(s.Decisions))))
+		add("faults", "%s", caution.Render(fmt.Sprintf("%s; the fallback made %s of the %s decisions at all hooks", count(s.Faults), count(s.Fallbacks), count(s.Decisions))))
 	}
 	if s.Swaps+s.RefusedSwaps > 0 {
 		add("swaps", "%s, of which %s rolled back; %s refused", count(s.Swaps), count(s.Rollbacks), count(s.RefusedSwaps))
