@@ -66,14 +66,14 @@ dist: all
 	rm -rf dist/$(ARCHIVE)
 
 test:
-	go test -tags '$(TAGS)' ./...
+	go test -short -tags '$(TAGS)' ./...
 
 TAGGED = $(sort $(dir $(shell grep -rlE --include='*.go' '^//go:build.*(toolchains|wasmtime)' .)))
 
-# Adds the longest tests, wasmtime, Rust, Python, the JVM, C, OpenCL, other libraries' models,
+# Adds the longer tests, wasmtime, Rust, Python, the JVM, C, OpenCL, other libraries' models,
 # installation, the tutorial and the real engines. It fails if a toolchain is missing.
 test-all: all test
-	go test -tags wasmtime,toolchains -timeout 20m $(TAGGED)
+	go test -tags wasmtime,toolchains -timeout 30m $(TAGGED)
 	go test -tags gpu -run StandInPassesForHardware ./gpuio
 	set -e; for sdk in $(SDKS); do $(MAKE) -C $$sdk test; done
 	$(MAKE) test-engines

@@ -186,7 +186,7 @@ func soak(t *testing.T) {
 	}
 }
 
-// slow marks a test that `make race` leaves out.
+// slow marks a test that `make test` and `make race` leave out, and a plain `go test` runs.
 func slow(t *testing.T) {
 	if testing.Short() {
 		t.Skip("slow")
