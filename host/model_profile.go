@@ -2,7 +2,6 @@ package host
 
 import (
 	"context"
-	"path/filepath"
 
 	"github.com/phost-project/phost/host/internal/costfit"
 	"github.com/phost-project/phost/internal/badinput"
@@ -21,7 +20,7 @@ type SavedProfile struct {
 
 // ExportProfile fits a cost profile to c.Records and writes it to c.Output.
 func ExportProfile(ctx context.Context, c ModelConfig) (*SavedProfile, error) {
-	if c.Plan != "" && sameDestination(c.Plan, c.Output) {
+	if outfile.Same(c.Plan, c.Output) {
 		return nil, badinput.Errorf("the profile and the plan need a file each")
 	}
 	profile, err := c.create(c.Output, c.Records...)
@@ -49,11 +48,4 @@ func ExportProfile(ctx context.Context, c ModelConfig) (*SavedProfile, error) {
 	}
 	_, _ = profile.Write(fitted.Profile) // likewise
 	return &SavedProfile{c.Output, c.Plan, fitted.Batches, fitted.Costs, fitted.Emulated}, profile.Commit()
-}
-
-// sameDestination also works for files that do not exist yet.
-func sameDestination(a, b string) bool {
-	a, _ = filepath.Abs(a)
-	b, _ = filepath.Abs(b)
-	return a == b || outfile.CheckApart(a, b) != nil
 }

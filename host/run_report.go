@@ -52,7 +52,7 @@ func (r *pendingReport) close() {
 }
 
 func runAndReport(ctx context.Context, c RunConfig) (*Summary, error) {
-	if samePath(c.Report, c.Record) || samePath(c.Report, c.Output) {
+	if outfile.Same(c.Report, c.Record) || outfile.Same(c.Report, c.Output) {
 		return nil, badinput.Errorf("--report needs a file of its own")
 	}
 	r, err := openReport(c.Report, c.inputs())
@@ -68,11 +68,4 @@ func runAndReport(ctx context.Context, c RunConfig) (*Summary, error) {
 		return nil, err
 	}
 	return s, errors.Join(err, r.write(ctx, report.Document{Command: c.Command, Sources: []report.Source{{Paths: []string{c.Record}}}}))
-}
-
-// samePath is for files that need not exist yet.
-func samePath(a, b string) bool {
-	folderA, errA := os.Stat(filepath.Dir(a))
-	folderB, errB := os.Stat(filepath.Dir(b))
-	return errA == nil && errB == nil && os.SameFile(folderA, folderB) && filepath.Base(a) == filepath.Base(b)
 }
