@@ -21,7 +21,7 @@ SPEED_UP = 15
 PHOST_TIMES = {"flink_poll": 10, "cool_down": 300, "forecast_step": 60, "train_every": 10}
 POLICY_TIMES = {
     "extratree": {"lead": 120, "pause": 20, "catch_up": 60, "patience": 120},
-    "extratree-plus": {"rescale_cost": 300, "patience": 120},
+    "extratree-plus": {"rescale_cost": 1800, "patience": 300},
 }
 FLINK_ROUND = 60
 FLINK_TIMES = {
