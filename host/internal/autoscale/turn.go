@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
-	"slices"
 	"time"
 
 	"github.com/phost-project/phost/abi/engine"
 	"github.com/phost-project/phost/host/internal/core/pipeline"
+	"github.com/phost-project/phost/host/internal/core/rollout"
 	"github.com/phost-project/phost/host/internal/hook/scale"
 )
 
@@ -20,6 +20,8 @@ type turn struct {
 	settings *Settings
 	observed *Observation
 	now      time.Time
+	// user has the job's settings, which stay the same for the whole turn.
+	user rollout.JobSettings
 
 	// request is what the engine is to be asked for, or nil, and asking is its event.
 	request Request
@@ -31,16 +33,11 @@ type turn struct {
 func (t *turn) run() error {
 	g, o := t.guard, t.observed
 	t.state.Batch++
-	job := t.handler.Settings()
-	o.pin(job.ExcludedVertices, g.Reached)
-	t.settings = t.settings.within(job.CoolDown)
+	t.user = t.handler.Settings()
+	o.pin(t.user.ExcludedVertices, g.Reached)
+	t.settings = t.settings.within(t.user.CoolDown)
 	g.lag = t.handler.Lag()
-	g.confine(func(name string, tasks int) int {
-		if i := slices.IndexFunc(o.Operators, func(op Operator) bool { return op.Name == name }); i >= 0 {
-			return o.Operators[i].within(job.Bounds, tasks)
-		}
-		return tasks
-	})
+	g.confine(o, t.user.Bounds)
 	for _, e := range g.observe(t.settings, o, t.now) {
 		if t.tell(e, t.Name+" "+e.text); e.kind == eventRescaled {
 			t.cause = e.decisionID
@@ -64,7 +61,7 @@ func (t *turn) run() error {
 }
 
 func (t *turn) hold() scale.Hold {
-	return t.guard.hold(t.settings, t.observed, t.handler.Settings().Frozen(t.now), t.now)
+	return t.guard.hold(t.settings, t.observed, t.user.Frozen(t.now), t.now)
 }
 
 // publish gives the handler the loop's part of the job's status.
@@ -84,8 +81,8 @@ func (t *turn) streamTime() time.Duration { return t.now.Sub(t.attached) }
 
 func (t *turn) report() error {
 	o := t.observed
-	t.pins(o.pinNotes(t.handler.Settings()))
-	o.bound(t.loop.slots.available(), t.guard.Ban.at(t.now), t.handler.Settings().Bounds)
+	t.pins(o.pinNotes(t.user))
+	o.bound(t.loop.slots.available(), t.guard.Ban.at(t.now), t.user.Bounds)
 	_, err := t.handler.Report(&engine.ReportRequest{Batch: t.state.Batch, DecisionId: t.cause, Hook: &engine.ReportRequest_Scale{Scale: o.Load}}, t.streamTime())
 	t.cause = ""
 	return err
@@ -93,7 +90,7 @@ func (t *turn) report() error {
 
 func (t *turn) decide(hold string, guard scale.Guard) (*engine.DecideResponse, error) {
 	query := &engine.ScaleQuery{Held: hold}
-	guard.Bounds, guard.Caps = t.observed.allowed(t.handler.Settings().Bounds), t.observed.caps(t.guard.Ban.at(t.now), t.now)
+	guard.Bounds, guard.Caps = t.observed.allowed(t.user.Bounds), t.observed.caps(t.guard.Ban.at(t.now), t.now)
 	if t.observed.Load == nil { // as when the job keeps failing; the last load may be of another parallelism
 		query.Load = new(engine.Load)
 		for _, op := range t.observed.Operators {
