@@ -8,7 +8,12 @@
 // untouched pages cost nothing. Under a limit on address space, a quarter of it is kept for the
 // host. Compiled modules are cached by the hash of their metered code, and the 32 most recently
 // used are kept. wasmtime-go 0.39 has no memory limiter, so there a module is rewritten to
-// import a memory whose maximum is the cap.
+// import a memory whose maximum is the cap. wasmtime has no compilation cache, and reserves about
+// 8 GiB of address space for each instance.
+//
+// A module may nest 65,536 small frames, and have 64 tables with 1,048,576 entries in all. A
+// function may have 7.6 MB, 50,000 locals, and 1,000 parameters or results. A server refuses a job
+// whose memory cap does not fit under a limit on address space.
 //
 // # Processes
 //
@@ -16,6 +21,10 @@
 // file while its bytes are the same, and the snapshot after that. The checksum is no defence
 // against someone who can write the file. Under --watch, a compiled program always runs from
 // its snapshot, because Linux refuses writes to a running binary.
+//
+// A process gets no arguments and no standard input. Its environment has only
+// PATH=/usr/local/bin:/usr/bin:/bin, LANG and the handshake's variables. A script that runs from
+// its snapshot cannot find the files beside it.
 //
 // Each instance is a process group, which every fault and every stop ends with SIGKILL. Its
 // leader is a shell, shown as phost-guard, which kills the group if the host dies. A child that

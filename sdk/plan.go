@@ -74,8 +74,10 @@ func (p *Plan) Total(c Costs, placed Placement) float64 {
 // Cheapest returns the legal placement that costs least. It avoids unknown costs
 // wherever it can, and breaks ties the same way every time. Nil Edges are free.
 //
-// The answer is exact on chains, trees and DAGs with shared sub-plans. On a plan
-// too wide to solve in time it is marked Approximate; docs/reference/hooks.md has the limit.
+// The answer is exact on chains, trees and DAGs with shared sub-plans. That
+// holds for any graph that needs at most 2¹⁹ table entries, which for 500 operators
+// allows a width of 8 on two devices, or 3 on four. On a wider plan the answer is
+// legal, but is marked Approximate.
 func (p *Plan) Cheapest(c Costs) Placement {
 	p.prepare()
 	placed := Placement{Devices: make([]int, len(p.Operators))}

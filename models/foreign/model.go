@@ -1,10 +1,3 @@
-// Package foreign reads the models that LightGBM and XGBoost save, and writes
-// phost's own for LightGBM. docs/reference/files.md says what is reproduced and what
-// is refused.
-//
-// Each file is parsed and checked here. Its trees become phost's own where those
-// can say the same. Package leaves predicts with the rest: it trusts its input and
-// reads neither library's current files, so it gets LightGBM text of an earlier version.
 package foreign
 
 import (

@@ -1,5 +1,8 @@
 // Package record writes and reads run records: SQLite files that hold each
 // request, proposal, action and outcome, and all that it takes to ask again.
+//
+// A server's records are named like phost-20260301T093000.000Z.db. It starts a new file at an
+// eighth of keep_records or keep_records_for.
 package record
 
 import (

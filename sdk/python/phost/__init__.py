@@ -22,6 +22,13 @@ one thread at a time. For decisions to be replayable, take time and randomness
 from the request alone, and never depend on the order of a set of strings.
 
 A policy may have a `Model` of its own, to teach and ask through the request.
+List its models in `MODELS`, and leave that unannotated or make it a `ClassVar`.
+Use `field(init=False)` for any other field that is not a setting.
+
+A built policy is an executable zip of the `.py` files, and of data files in
+folders that have an `__init__.py`. Import modules and read data, with
+`importlib.resources`, when the policy starts, because a later build may replace
+the file.
 
 Only `serve` needs anything beyond the standard library. `phost.testing` builds
 requests for tests.

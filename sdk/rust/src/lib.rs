@@ -40,6 +40,9 @@
 //! at a time. For decisions to be replayable, take time and randomness from the request's [`Call`]
 //! alone.
 //!
+//! `phost policy build` builds for `wasm32-wasip1` if that target is installed, and otherwise for
+//! `wasm32-unknown-unknown`, where `println!` is lost.
+//!
 //! A policy may have a [`Model`] of its own. [`testing`] builds requests for plain `cargo test`.
 
 #[allow(dead_code, clippy::all)]

@@ -1,5 +1,3 @@
-// Package flink makes a Flink cluster an [autoscale.Target], through its REST API and with no change to
-// its jobs. It only translates: it reads how each job fares, and sends the bounds that it is given.
 package flink
 
 import (

@@ -1,5 +1,3 @@
-// Package batch is the placement bench: a micro-batch engine in miniature. It
-// talks to the host as any engine does, and the host sees none of its profile.
 package batch
 
 import (

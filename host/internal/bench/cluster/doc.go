@@ -19,6 +19,30 @@
 //   - A rescale stops the whole job, and a move stops one task. Storm also restarts the other
 //     tasks of both workers, so a real move costs more. No tuple is ever lost.
 //
+// # Keys that calibrate it
+//
+// docs/reference/workloads.md has the other keys. These are a cluster's, with their defaults:
+//
+//   - cold_cost (0.5) is the added cost of a tuple after a start, and warm_up ("20s") how fast that
+//     fades.
+//   - scaling (0.957, or 1 for scheduling) is the power to which p is raised to give the work of p
+//     tasks.
+//   - burst ("50ms", or 0 for scheduling) makes tuples wait burst × ρ/(1-ρ) in the backlog at load
+//     ρ.
+//   - buffer (1000, or 32,768 for scheduling) is the tuples that may wait for a task.
+//   - paging (10) is the added cost of a tuple, times the share of wanted memory that its node
+//     lacks.
+//   - noise.speed (0.024) is the drift of a node's speed. noise.readings (0.007) and noise.latency
+//     (0.1) are the errors of reported rates and latency.
+//
+// These are a stage's:
+//
+//   - hot_share (0) is the share of its input that has one hot key. After hot_run tuples, up to
+//     10,000, another key takes its place; by default none does.
+//   - variability (1) is Kingman's factor, which is 1 for M/M/1 and 0.5 for M/D/1.
+//   - keep_bytes (0) is the state on disk that each tuple adds, and keep_for how long that stays on
+//     average; by default it stays for ever.
+//
 // # Known errors
 //
 // The tests compare it with queueing formulas, and with a twin that simulates each event. Mean
@@ -62,6 +86,10 @@
 // come from overloaded nodes. The skew was lowered from 1 to 0.9 so that even keeps up.
 //
 // # Where Nexmark's figures come from
+//
+// Of Nexmark's 50 events, 1 is a person, 3 are auctions and 46 are bids. A stage may have up to 32
+// tasks, unless Flink would give it only one. At the peak, queries 1, 2, 3, 5, 7, 8 and 11 need
+// 1.0, 0.9, 3.3, 5.2, 9.1, 3.6 and 3.0 cores.
 //
 // The events, their sizes and hot keys, the queries and the eight partitions are those of
 // nexmark/nexmark. Each kind of event has its own topic here, and a workload's rate counts the

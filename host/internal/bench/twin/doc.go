@@ -16,6 +16,11 @@
 //     of its backlog. Kafka's backlog is stale, so while such a job is behind, the rate is a mean over a
 //     minute or more. A gap in the record gets the mean of the rates on either side.
 //
+// The starting parallelism is that of the first report. Names are cut to 100 bytes, and bounds to
+// 256. A stage with no busy time costs nothing, and keeps its parallelism. The limits, the
+// cool-down, the poll and the steps of forecasts and trainings are those that the job ran under.
+// The metrics are Kafka's if the job's sources have partitions and it reported no offered rate.
+//
 // # Known errors
 //
 // Busy time may be spent waiting, so the twin has cores for every task, and it misses a machine that

@@ -1,6 +1,3 @@
-// Package policy loads policies and keeps them running. A [Policy] is code with its settings,
-// and an [Instance] is one running copy of it. A [Runner] keeps an instance answering one hook
-// for one job or GPU, whatever the instance does. [SwapAll] gives runners other policies while they work.
 package policy
 
 import (

@@ -1,5 +1,8 @@
 // Package rollout says how far the host may go with each job: whether it acts,
 // under what limits, and how much exploring may cost.
+//
+// A batch may explore through its placement or through a GPU's clocks. If it then reports no time,
+// it pays for a whole batch. A job's savings stop at 100 batches' earnings.
 package rollout
 
 import (

@@ -1,5 +1,3 @@
-// Package state keeps what a server must find again after a restart, in a folder
-// that a kill or a full disk never leaves half written.
 package state
 
 import (

@@ -1,5 +1,3 @@
-// Package fleet keeps the GPUs that agents lend to a server: who holds each, whether
-// that agent is still there, and the governor that decides for it.
 package fleet
 
 import (

@@ -1,6 +1,3 @@
-// Package place is the place hook: it turns an engine's named plans into indexed
-// requests with predicted times, checks placements, and teaches the cost model
-// what ran.
 package place
 
 import (

@@ -1,5 +1,7 @@
 // Package loadmodel keeps a live forecast: it averages measurements into steps of stream
 // time, and fits the forecaster again as they accumulate.
+//
+// The forecast is the last value until there are 60 steps of history.
 package loadmodel
 
 import (

@@ -7,6 +7,7 @@
 // forest, because it must follow a change at once. The share comes from trees, which learn the
 // job's latency from the utilisation of its tightest operator. A capacity is extrapolated
 // unless the operator has run at nine tenths of it, at that parallelism or on both sides of it.
+// It is 0 if no load has kept the limit.
 //
 //   - Nothing is learned from an idle job, or during warm-up. Warm-up ends when throughput for
 //     each unit of busy time is steady, or after five minutes. The paper watches latency

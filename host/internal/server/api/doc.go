@@ -1,5 +1,13 @@
 // Package api serves the host's services on one port, over gRPC, Connect and plain JSON. It
-// decides who may call what, and how much; docs/reference/server.md states both.
+// decides who may call what, and how much; docs/reference/server.md lists the tokens.
+//
+// Each role has its own allowance, and the server keeps 2,048 connections.
+//
+//	role       largest request               calls at once  bytes at once
+//	engines    16 MiB                        1,024          64 MiB
+//	agents     4 MiB                         256            32 MiB
+//	the admin  64 KiB, or 86 MiB for a swap  16             192 MiB
+//	viewers    64 KiB                        16
 //
 // A request's size is limited both before and after gzip. Bytes at once count what has arrived,
 // what that inflates to, and 128 for each object. The first 64 KiB of each call are free, so

@@ -8,4 +8,7 @@
 // The page inserts names and reasons only as text, and plots only as images. Its
 // Content-Security-Policy allows nothing but its own files and server, and its token travels
 // only in the Authorization header.
+//
+// The page keeps that token in the tab's session storage. It searches at most 20,000 decisions, and
+// plots the latest 2,000.
 package live
