@@ -36,7 +36,7 @@ func buildGo(ctx context.Context, b build) error {
 // addGoSDK copies phost's module, cut down to the SDK. The project requires the
 // same versions, so it builds from whatever building phost downloaded.
 func addGoSDK(d *draft) error {
-	err := d.copySDK(".", "", func(p string) bool {
+	err := copySource(d.files, ".", sdkFolder, func(p string) bool {
 		isSDK := path.Ext(p) == ".go" && !strings.HasSuffix(p, "_test.go") && !strings.HasPrefix(p, "policies/")
 		return !isSDK && path.Dir(p) != "."
 	})

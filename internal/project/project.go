@@ -15,6 +15,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"testing/fstest"
 	"text/template"
 
 	"github.com/phost-project/phost"
@@ -86,7 +87,10 @@ func New(dir string, o Options) (Project, error) {
 	if err := errors.Join(d.render(path.Join("templates", lang.name)), lang.addSDK(d)); err != nil {
 		return Project{}, err
 	}
-	return Project{d.Name, lang.test, lang.defaultOutput(dir, false)}, d.write(dir)
+	if err := os.CopyFS(dir, inMemory(d.files)); err != nil {
+		return Project{}, fmt.Errorf("cannot write the project: %w", err)
+	}
+	return Project{d.Name, lang.test, lang.defaultOutput(dir, false)}, nil
 }
 
 func languageNamed(name string) (language, error) {
@@ -153,27 +157,22 @@ func (d *draft) render(folder string) error {
 	return nil
 }
 
-// copySDK adds the embedded files under a folder, less those that skip names, to
-// the project's SDK. They keep their paths, less the prefix.
-func (d *draft) copySDK(folder, prefix string, skip func(path string) bool) error {
-	return fs.WalkDir(phost.Source, folder, func(p string, e fs.DirEntry, err error) error {
-		if err != nil || e.IsDir() || skip != nil && skip(p) {
-			return err
+// copySource adds one of phost's embedded files or folders to files, under another name.
+// It leaves out the paths that skip names.
+func copySource(files map[string][]byte, from, to string, skip func(path string) bool) error {
+	return fs.WalkDir(phost.Source, from, func(p string, e fs.DirEntry, err error) error {
+		if err == nil && !e.IsDir() && (skip == nil || !skip(p)) {
+			files[path.Join(to, strings.TrimPrefix(p, from))], err = phost.Source.ReadFile(p)
 		}
-		d.files[path.Join(sdkFolder, strings.TrimPrefix(p, prefix))], err = phost.Source.ReadFile(p)
 		return err
 	})
 }
 
-func (d *draft) write(dir string) error {
-	for name, content := range d.files {
-		file := filepath.Join(dir, filepath.FromSlash(name))
-		if err := os.MkdirAll(filepath.Dir(file), 0o777); err != nil {
-			return fmt.Errorf("cannot write the project: %w", err)
-		}
-		if err := os.WriteFile(file, content, 0o666); err != nil {
-			return fmt.Errorf("cannot write the project: %w", err)
-		}
+// inMemory returns files as a file system, with the folders that their names imply.
+func inMemory(files map[string][]byte) fs.FS {
+	all := fstest.MapFS{}
+	for name, content := range files {
+		all[name] = &fstest.MapFile{Data: content, Mode: 0o644}
 	}
-	return nil
+	return all
 }

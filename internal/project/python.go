@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"maps"
 	"os"
 	"os/exec"
 	"path"
@@ -16,7 +15,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/phost-project/phost"
 	"github.com/phost-project/phost/internal/badinput"
 	"github.com/phost-project/phost/internal/shell"
 )
@@ -56,13 +54,7 @@ with zipfile.ZipFile(sys.argv[1]) as archive:
 func addPythonSDK(d *draft) error { return copyPythonSDK(d.files) }
 
 func copyPythonSDK(files map[string][]byte) error {
-	const root = "sdk/python/"
-	return fs.WalkDir(phost.Source, root+pythonSDK, func(p string, e fs.DirEntry, err error) error {
-		if err == nil && !e.IsDir() {
-			files[strings.TrimPrefix(p, root)], err = phost.Source.ReadFile(p)
-		}
-		return err
-	})
+	return copySource(files, "sdk/python/"+pythonSDK, pythonSDK, nil)
 }
 
 // buildPython writes a zip application that runs in the project's own virtual
@@ -131,31 +123,13 @@ func readPythonSources(project fs.FS, folder string, files map[string][]byte) er
 	return nil
 }
 
-// zipApplication returns a program that depends on nothing but its arguments:
-// the files are in order, and have no dates.
+// zipApplication returns a program that depends on nothing but its arguments. The archive
+// lists folders too, or Python would not find one that has no __init__.py.
 func zipApplication(python string, files map[string][]byte) ([]byte, error) {
-	// Python finds a folder without __init__.py only if the archive lists it.
-	names := slices.Collect(maps.Keys(files))
-	for name := range files {
-		for folder := path.Dir(name); folder != "."; folder = path.Dir(folder) {
-			names = append(names, folder+"/")
-		}
-	}
-	slices.Sort(names)
-
 	program := bytes.NewBufferString(launcher(python))
 	archive := zip.NewWriter(program)
 	archive.SetOffset(int64(program.Len()))
-	for _, name := range slices.Compact(names) {
-		w, err := archive.Create(name)
-		if err != nil {
-			return nil, err
-		}
-		if _, err := w.Write(files[name]); err != nil {
-			return nil, err
-		}
-	}
-	err := archive.Close()
+	err := errors.Join(archive.AddFS(inMemory(files)), archive.Close())
 	return program.Bytes(), err
 }
 

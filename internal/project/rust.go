@@ -21,7 +21,7 @@ var rustLanguage = language{name: "rust", marker: "Cargo.toml", test: "cargo tes
 
 // addRustSDK copies the crate. The project locks the versions that it was tested with.
 func addRustSDK(d *draft) error {
-	if err := errors.Join(d.copySDK("sdk/rust", "sdk/rust", nil), d.copySDK("LICENSE", "", nil)); err != nil {
+	if err := errors.Join(copySource(d.files, "sdk/rust", sdkFolder, nil), copySource(d.files, "LICENSE", sdkFolder+"/LICENSE", nil)); err != nil {
 		return err
 	}
 	// Cargo sorts the packages by name, and rewrites a lock file that differs.
