@@ -72,8 +72,9 @@ GO_TEST := go test -vet=off
 # It is used where it links our C correctly. The other targets link as a release does.
 QUICK_LINK = $(if $(filter linux/amd64,$(shell go env GOOS)/$(shell go env GOARCH)$(TAGS)),-ldflags=-linkmode=internal)
 
+# Some packages' tests mostly wait, so more run at once than there are cores.
 test:
-	$(GO_TEST) -short -tags '$(TAGS)' $(QUICK_LINK) ./...
+	$(GO_TEST) -p $$(($$(getconf _NPROCESSORS_ONLN) + 2)) -short -tags '$(TAGS)' $(QUICK_LINK) ./...
 
 # Every test. It fails if a toolchain is missing.
 test-all: all test-go test-sdks test-engines

@@ -76,6 +76,9 @@ func TestConformFaults(t *testing.T) {
 }
 
 func TestConformRequestOverTheLimit(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it fills 64 MiB on each runtime")
+	}
 	conform(t, isolated, func(t *testing.T, m Module) {
 		_, err := mustStart(t, m, Options{}).Call(int32(abi.Op_OP_LOAD), make([]byte, maxMessageBytes+1), patient)
 		wantFault(t, err, Malformed, "could not be sent a request of 64.1 MiB: the limit is 64 MiB")

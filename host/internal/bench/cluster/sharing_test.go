@@ -71,6 +71,9 @@ func (s *simulation) deal(nodes int) *simulation {
 }
 
 func TestSharedCoresAgreeWithAnEventByEventTwin(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it simulates each tuple")
+	}
 	const pair = `hook = "schedule"
 		stage = [{name = "a", cost = "%dus", parallelism = %d, outputs = {b = 1}}, {name = "b", cost = "%dus", parallelism = %d}]`
 	for _, c := range []struct {

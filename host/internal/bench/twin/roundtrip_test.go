@@ -87,6 +87,9 @@ func TestTwinsCostWhatTheBuiltInJobsDo(t *testing.T) {
 }
 
 func TestATwinOfTenMinutesOfASlowJobKeepsItsSettingsAndCosts(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it records and reads thousands of decisions")
+	}
 	job := bench.RunConfig{
 		Workload: write(t, "slow.toml", `
 			metrics = "kafka"
