@@ -1,6 +1,9 @@
-package autoscale
-
-// These are the loop's rules in one place. The figures are those of [DefaultSettings].
+// Package autoscale is the loop that rescales jobs, on any engine. A [Target] observes the engine and
+// applies changes, the scale hook asks the policy, and the [Loop] between them guards the job: it fits
+// each answer to what the engine can run, holds a rescale back while it is unsafe, judges it afterwards,
+// and rolls back and bans one that did harm. It reads no clock, so the simulator runs the same code.
+//
+// The figures below are those of [DefaultSettings].
 //
 // # When the loop overrules the policy
 //
@@ -66,3 +69,4 @@ package autoscale
 // If the job starts anew with the bounds that the loop gave it, as after a JobManager failover, its
 // trial goes on. With other bounds, or if the job started anew while the host was down, the trial
 // is abandoned. A job that ends is detached after 5 minutes, and its model is kept under its name.
+package autoscale

@@ -1,7 +1,3 @@
-// Package autoscale is the loop that rescales jobs, on any engine. A [Target] observes the engine and
-// applies changes, the scale hook asks the policy, and the [Loop] between them guards the job: it fits
-// each answer to what the engine can run, holds a rescale back while it is unsafe, judges it afterwards,
-// and rolls back and bans one that did harm. It reads no clock, so the simulator runs the same code.
 package autoscale
 
 import (

@@ -12,6 +12,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
+	"github.com/dustin/go-humanize/english"
 	"google.golang.org/grpc/codes"
 
 	"github.com/phost-project/phost/abi/engine"
@@ -75,12 +76,12 @@ func (h *Host) Attach(ctx context.Context, r *engine.AttachRequest) (*engine.Att
 func (j *job) learned(batches uint64) string {
 	var models []string
 	if batches > 0 {
-		models = append(models, fmt.Sprintf("a model of %d batches", batches))
+		models = append(models, "a model of "+english.Plural(int(batches), "batch", ""))
 	}
 	for _, kind := range []state.Kind{state.Capacity, state.History} {
 		if model := j.models[kind]; model != nil {
 			if reports, _ := model.Batches(); reports > 0 {
-				models = append(models, fmt.Sprintf("a %s model of %d reports", kind, reports))
+				models = append(models, fmt.Sprintf("a %s model of %s", kind, english.Plural(int(reports), "report", "")))
 			}
 		}
 	}
