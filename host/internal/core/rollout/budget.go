@@ -15,16 +15,6 @@ const savedBatches = 100
 // nothing explores until it is earned back. The zero value has nothing to spend.
 type Budget struct{ Balance, Paid, Usual float64 }
 
-// A Baseline is what a plan takes when it does not explore.
-type Baseline struct {
-	Seconds, Rows float64
-	Known         bool // a batch has set it
-}
-
-// at errs against exploring: a smaller batch is taken to be faster in proportion, and
-// a larger one to be no slower.
-func (b Baseline) at(rows float64) float64 { return b.Seconds * min(1, (rows+1)/(b.Rows+1)) }
-
 // Allows reports whether the job may explore now.
 func (b *Budget) Allows(settings JobSettings) bool {
 	return settings.Acting && (!settings.Budgeted() || settings.Explore > 0 && b.Balance > 0)
@@ -38,11 +28,12 @@ func (b *Budget) Settle(settings JobSettings, base *Baseline, seconds, rows floa
 			seconds *= 2
 		}
 	}
-	// A faster batch shows that the baseline is out of date, as after a slow start.
-	if !explored || seconds < base.at(rows) {
-		*base = Baseline{seconds, rows, true}
-	}
 	usual := base.at(rows)
+	// A faster batch shows that the baseline is out of date, as after a slow start.
+	if !explored || seconds < usual {
+		base.add(seconds, rows, explored)
+		usual = seconds
+	}
 	b.Paid, b.Usual = b.Paid+seconds-usual, b.Usual+usual
 	if settings.Acting && settings.Budgeted() {
 		earned := settings.Explore * usual

@@ -3,6 +3,7 @@ package rollout
 import (
 	"fmt"
 	"math"
+	"math/rand/v2"
 	"regexp"
 	"strings"
 	"testing"
@@ -87,5 +88,54 @@ func TestTheBudgetIsSpent(t *testing.T) {
 		if explored < 98 || explored > 103 || math.Abs(budget.Spent()-0.05) > 0.002 {
 			t.Errorf("%s: %d of 2000 batches explored, at %g", name, explored, budget.Spent())
 		}
+	}
+}
+
+// mixedSizes returns what exploring truly cost, as a share of the usual time, and in how many of
+// 5,000 batches. They have 1,000 to 150,000 rows, or one in 40 has 2,000,000.
+func mixedSizes(slowdown, noise float64, pace func(batch int) float64) (share float64, explored int) {
+	settings, random := JobSettings{Acting: true, Explore: 0.05}, rand.New(rand.NewPCG(1, 1))
+	var budget Budget
+	var base Baseline
+	var usual, extra float64
+	for batch := range 5000 {
+		rows := 1000 * math.Pow(150, random.Float64())
+		if batch%40 == 39 {
+			rows = 2e6
+		}
+		seconds := (0.2 + 1.5e-6*rows) * pace(batch) * math.Exp(noise*random.NormFloat64())
+		more, explores := 0.0, batch > 40 && budget.Allows(settings)
+		if explores {
+			more, explored = slowdown*seconds, explored+1
+		}
+		budget.Settle(settings, &base, seconds+more, rows, explores)
+		usual, extra = usual+seconds, extra+more
+	}
+	return extra / usual, explored
+}
+
+func TestBatchesOfMixedSizesAreChargedAboutWhatExploringCost(t *testing.T) {
+	for name, c := range map[string]struct {
+		noise, least float64
+		pace         func(batch int) float64
+	}{
+		"steady":     {0, 0.045, func(int) float64 { return 1 }},
+		"noisy":      {0.2, 0.03, func(int) float64 { return 1 }},
+		"warming up": {0.2, 0.03, func(batch int) float64 { return 1 + 3*math.Exp(-float64(batch)/500) }},
+		"in steps":   {0.2, 0.025, func(batch int) float64 { return []float64{1, 1.7, 5}[batch/300%3] }},
+	} {
+		if share, explored := mixedSizes(0.5, c.noise, c.pace); share < c.least || share > 0.051 {
+			t.Errorf("%s: %d batches explored, which added %.4f", name, explored, share)
+		}
+	}
+}
+
+func TestABaselineFromAStateWithNoSizesStillHolds(t *testing.T) {
+	base := Baseline{Seconds: 2, Rows: 999, Known: true}
+	if small, large := base.at(499), base.at(5000); small != 1 || large != 2 {
+		t.Errorf("%v and %v", small, large)
+	}
+	if base.add(4, 4999, false); base.at(2999) != 3 {
+		t.Errorf("%+v", base)
 	}
 }
