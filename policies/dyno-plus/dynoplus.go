@@ -44,24 +44,34 @@ func (p *Policy) Place(r *sdk.PlaceRequest) (sdk.Placement, error) {
 	}
 	v := p.memory.viewOf(r.Plan)
 	v.readClocks(r)
-	p.prices.fill(&p.memory, v, r)
+	g := p.memory.regressionOf(v)
+	if g != nil {
+		g.refresh(v)
+		p.prices.fillFrom(g, v, sizeOf(r.Rows))
+	} else {
+		p.prices.fill(&p.memory, v, r)
+	}
 	best := r.Cheapest(p.prices.safe)
 	if !r.NoExploring && !p.trial.awaited(r.Sequence) {
-		if placed, ok := p.explore(v, r, best); ok {
+		if placed, ok := p.explore(g, v, r, best); ok {
 			return placed, nil
 		}
 	}
-	best.Reason = p.reasonFor(v, best)
+	best.Reason = p.reasonFor(g, v, best)
 	return best, nil
 }
 
-func (p *Policy) reasonFor(v *view, best sdk.Placement) string {
+func (p *Policy) reasonFor(g *regression, v *view, best sdk.Placement) string {
 	if v.Total(p.prices.safe, best) >= untried {
 		return "not every operator has been timed; those that have not stay on the CPU if they may"
 	}
 	reason := "least expected time"
-	for _, d := range v.devices {
-		if news := d.news(p.memory.batches); news != "" {
+	for i, d := range v.devices {
+		news := d.news(p.memory.batches)
+		if g != nil {
+			news = g.news(v, i)
+		}
+		if news != "" {
 			reason += "; " + news
 		}
 	}

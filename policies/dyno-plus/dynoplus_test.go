@@ -201,7 +201,7 @@ func (r *relay) Place(request *sdk.PlaceRequest) (sdk.Placement, error) {
 }
 
 func TestASwapChangesNoDecision(t *testing.T) {
-	for _, report := range []func(*sdk.PlaceOutcome){nil, byStage} {
+	for _, report := range []func(*sdk.PlaceOutcome){nil, byStage, latencyOnly} {
 		w := usualWorld(wave, change{250, 1, 20}, change{300, 1, 1})
 		w.report = report
 		_, want := play(t, w, 500)

@@ -15,15 +15,21 @@ const (
 	paybackBatches = 100
 )
 
-// explore returns a placement to run in place of the best, if one is worth it.
-func (p *Policy) explore(v *view, r *sdk.PlaceRequest, best sdk.Placement) (sdk.Placement, bool) {
+// explore returns a placement to run in place of the best, if one is worth it. g is the
+// plan's regression, or nil.
+func (p *Policy) explore(g *regression, v *view, r *sdk.PlaceRequest, best sdk.Placement) (sdk.Placement, bool) {
 	if p.purse.usualSeconds == 0 {
 		return sdk.Placement{}, false
 	}
 	usual := v.Total(p.prices.likely, best)
-	placed, ok := p.checkOnDevices(v, best, usual)
+	placed, ok := p.checkOnDevices(v, best, usual, g == nil)
 	why := watching
-	if !ok {
+	switch {
+	case ok:
+	case g != nil:
+		why = learning
+		placed, ok = p.tryDrawn(g, v, r, best, usual)
+	default:
 		why = learning
 		placed, ok = p.tryHopeful(v, best, usual, r.Sequence)
 	}

@@ -32,6 +32,12 @@ func (m *memory) learn(o *sdk.PlaceOutcome) float64 {
 	for _, t := range r.timings {
 		l.teach(r.partsOf(t), t.seconds)
 	}
+	if isCoarse(o) && r.seconds > leastSeconds {
+		m.startRegression(v, l.size, r.seconds)
+	}
+	if g := m.regressionOf(v); g != nil {
+		g.learn(v, r, l.size)
+	}
 	return r.seconds
 }
 

@@ -23,6 +23,7 @@ type memory struct {
 	noise                spread // over all curves
 	devices              []*device
 	sites                map[siteName]*site
+	regressions          []*regression // the latest used is last
 
 	views   []*view
 	reading reading
@@ -52,6 +53,10 @@ type view struct {
 	devices          []*device
 	ids              []int32 // of the devices, in the memory
 	inputs           [][]int // each operator's edges
+
+	key      uint64
+	tooLarge bool        // for a regression
+	admitted *regression // has a choice for all that the plan allows
 }
 
 func (m *memory) viewOf(plan *sdk.Plan) *view {
@@ -61,7 +66,10 @@ func (m *memory) viewOf(plan *sdk.Plan) *view {
 	if m.sites == nil || len(m.devices) > keptDevices {
 		*m = memory{sites: make(map[siteName]*site, len(plan.Operators)+len(plan.Edges))}
 	}
-	v := &view{Plan: plan, inputs: make([][]int, len(plan.Operators))}
+	v := &view{Plan: plan, inputs: make([][]int, len(plan.Operators)), tooLarge: len(plan.Operators)+len(plan.Edges) > mostTerms}
+	if !v.tooLarge {
+		v.key = keyOf(plan)
+	}
 	for _, d := range plan.Devices {
 		id := slices.IndexFunc(m.devices, func(known *device) bool { return known.name == d.Name })
 		if id < 0 {

@@ -59,12 +59,17 @@ func zeroed[T any](s []T, n int) []T {
 	return s
 }
 
-func (p *prices) fill(m *memory, v *view, r *sdk.PlaceRequest) {
+func (p *prices) clear(v *view) {
 	n := len(v.devices)
 	for _, c := range []*sdk.Costs{&p.safe, &p.likely, &p.hopeful} {
 		c.Operators, c.Edges = zeroed(c.Operators, len(v.operators)*n), zeroed(c.Edges, len(v.edges)*n*n)
 	}
 	p.operators, p.transfers = zeroed(p.operators, n), zeroed(p.transfers, n)
+}
+
+// fill prices a batch by the curves.
+func (p *prices) fill(m *memory, v *view, r *sdk.PlaceRequest) {
+	p.clear(v)
 	p.fillMeasured(m, v, r)
 	p.fillOperators(v, r)
 	p.fillEdges(v, r)

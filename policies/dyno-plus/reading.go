@@ -2,6 +2,7 @@ package dynoplus
 
 import (
 	"math"
+	"slices"
 
 	"github.com/phost-project/phost/sdk"
 )
@@ -24,6 +25,7 @@ type timing struct {
 // A part is an operator or a transfer that ran.
 type part struct {
 	*curve
+	cell   cell
 	device int  // in the plan, or transfer
 	moved  bool // it did not run in the batch before, or was timed with others
 	// expected is at the device's first speed, and zero if the curve is empty.
@@ -70,11 +72,16 @@ func (r *reading) read(v *view, o *sdk.PlaceOutcome) {
 	}
 }
 
+// isCoarse says that the engine times operators in groups, or not at all.
+func isCoarse(o *sdk.PlaceOutcome) bool {
+	return len(o.Groups) > 0 || !slices.ContainsFunc(o.OperatorSeconds, func(seconds float64) bool { return !math.IsNaN(seconds) })
+}
+
 // addOperator also adds the transfers to it that were not timed apart.
 func (r *reading) addOperator(v *view, o *sdk.PlaceOutcome, op int) {
 	d := o.Devices[op]
 	r.covered[op] = true
-	r.parts = append(r.parts, part{curve: v.operators[op].curve(v.ids[d], v.ids[d]), device: d})
+	r.parts = append(r.parts, part{curve: v.operators[op].curve(v.ids[d], v.ids[d]), cell: cellOf(op, d, d), device: d})
 	for _, edge := range v.inputs[op] {
 		timed := edge < len(o.EdgeSeconds) && !math.IsNaN(o.EdgeSeconds[edge])
 		if !timed && o.Devices[v.Edges[edge].From] != d {
@@ -85,8 +92,8 @@ func (r *reading) addOperator(v *view, o *sdk.PlaceOutcome, op int) {
 
 func (r *reading) addEdge(v *view, o *sdk.PlaceOutcome, edge int) {
 	e := v.Edges[edge]
-	c := v.edges[edge].curve(v.ids[o.Devices[e.From]], v.ids[o.Devices[e.To]])
-	r.parts = append(r.parts, part{curve: c, device: transfer})
+	from, to := o.Devices[e.From], o.Devices[e.To]
+	r.parts = append(r.parts, part{curve: v.edges[edge].curve(v.ids[from], v.ids[to]), cell: cellOf(edge, from, to), device: transfer})
 }
 
 // close gives a time to the parts added since the last one.

@@ -40,6 +40,10 @@ func TestSurvey(t *testing.T) {
 		{"slower-cpu", changing(0, 2, 5, 20), 0.1},
 		{"stages", func(w *world, _ *rand.Rand) { w.report = byStage }, 0.03},
 		{"latency", func(w *world, _ *rand.Rand) { w.report = latencyOnly }, 0.03},
+		{"changing-latency", func(w *world, random *rand.Rand) {
+			w.report = latencyOnly
+			changing(random.IntN(2), 0.2, 2, 5, 20)(w, random)
+		}, 0.1},
 	} {
 		t.Run(row.name, func(t *testing.T) {
 			var regrets []float64

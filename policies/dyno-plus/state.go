@@ -1,7 +1,6 @@
 package dynoplus
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/binary"
 	"errors"
@@ -10,21 +9,29 @@ import (
 	"slices"
 )
 
-const stateFormat = "dyno-plus 1\n"
+// The second format is the first, followed by regressions. A state without any keeps to the first.
+const (
+	firstFormat  = "dyno-plus 1\n"
+	secondFormat = "dyno-plus 2\n"
+)
 
 // Save implements sdk.Saver.
 func (p *Policy) Save() ([]byte, error) {
-	c := codec{state: []byte(stateFormat)}
-	p.transcribe(&c)
+	format := firstFormat
+	if len(p.memory.regressions) > 0 {
+		format = secondFormat
+	}
+	c := codec{state: []byte(format)}
+	p.transcribe(&c, format)
 	return c.state, nil
 }
 
 // Load implements sdk.Saver. It changes nothing unless the whole state is sound.
 func (p *Policy) Load(state []byte) error {
 	loaded := Policy{Explore: p.Explore, Watch: p.Watch}
-	state, ok := bytes.CutPrefix(state, []byte(stateFormat))
-	c := codec{state: state, loading: true, broken: !ok}
-	if loaded.transcribe(&c); c.broken || len(c.state) > 0 {
+	format := string(state[:min(len(state), len(firstFormat))])
+	c := codec{state: state[len(format):], loading: true, broken: format != firstFormat && format != secondFormat}
+	if loaded.transcribe(&c, format); c.broken || len(c.state) > 0 {
 		return errors.New("the state is damaged, or in another format")
 	}
 	*p = loaded
@@ -32,7 +39,7 @@ func (p *Policy) Load(state []byte) error {
 }
 
 // transcribe passes all that is kept through a codec, in either direction.
-func (p *Policy) transcribe(c *codec) {
+func (p *Policy) transcribe(c *codec, format string) {
 	m := &p.memory
 	c.numbers(&p.purse.owedSeconds, &p.purse.usualSeconds, &p.purse.batches, &p.trial.bestSeconds, &p.trial.likelySeconds)
 	c.numbers(&m.batches, &m.lastSeconds, &m.noise.sum, &m.noise.weight)
@@ -59,6 +66,39 @@ func (p *Policy) transcribe(c *codec) {
 			(*at).transcribe(c)
 		})
 	})
+	if format == secondFormat {
+		list(c, &m.regressions, func(at **regression) {
+			*at = cmp.Or(*at, new(regression))
+			(*at).transcribe(c)
+		})
+	}
+}
+
+func (g *regression) transcribe(c *codec) {
+	whole(c, &g.key)
+	below(c, mostTerms+1, &g.operators, &g.edges, &g.devices)
+	c.numbers(&g.level, &g.noise.sum, &g.noise.weight, &g.batches, &g.changedAt, &g.unfitted)
+	list(c, &g.choices, func(k *choice) {
+		below(c, g.devices, &k.low, &k.high)
+		if k.isOperator() {
+			below(c, g.operators, &k.site)
+		} else {
+			below(c, g.edges, &k.site)
+		}
+		c.numbers(&k.runs)
+	})
+	list(c, &g.terms, func(x *float64) { c.numbers(x) })
+	list(c, (*[]float64)(&g.root), func(x *float64) { c.numbers(x) })
+	list(c, &g.samples, func(s *sample) {
+		list(c, &s.choices, func(i *int) { below(c, len(g.choices), i) })
+		whole(c, &s.octave)
+		whole(c, &s.age)
+		below(c, 2, &s.outdated)
+		c.numbers(&s.first, &s.weight, &s.size, &s.seconds, &s.quick, &s.slow, &s.at, &s.noise.sum, &s.noise.weight, &s.slower, &s.faster)
+		c.broken = c.broken || !slices.IsSorted(s.choices)
+	})
+	c.broken = c.broken || len(g.terms) > g.size() || len(g.root) != triangleSize(len(g.terms))
+	g.exponentiate()
 }
 
 func (k *curve) transcribe(c *codec) {
@@ -85,6 +125,14 @@ func whole[T ~int | ~int32 | ~uint64](c *codec, n *T) {
 	value, length := binary.Uvarint(c.state)
 	if c.broken = c.broken || length <= 0; !c.broken {
 		*n, c.state = T(value), c.state[length:]
+	}
+}
+
+// below passes indices, which must be under a limit.
+func below(c *codec, limit int, all ...*int) {
+	for _, n := range all {
+		whole(c, n)
+		c.broken = c.broken || *n < 0 || *n >= limit
 	}
 }
 

@@ -19,13 +19,14 @@ const (
 )
 
 // checkOnDevices proposes a short visit to a device that is out of use, when the job
-// has worked long enough since the last one to pay for it.
-func (p *Policy) checkOnDevices(v *view, best sdk.Placement, usual float64) (sdk.Placement, bool) {
+// has worked long enough since the last one to pay for it. With confirm, it repeats
+// a visit that the curves found fast.
+func (p *Policy) checkOnDevices(v *view, best sdk.Placement, usual float64, confirm bool) (sdk.Placement, bool) {
 	for i, d := range v.devices {
 		if p.Watch == 0 || slices.Contains(best.Devices, i) {
 			continue
 		}
-		confirming := d.faster > suspicion && d.testedAt == p.memory.batches && d.idleSeconds == 0
+		confirming := confirm && d.faster > suspicion && d.testedAt == p.memory.batches && d.idleSeconds == 0
 		if !confirming && d.idleSeconds < restBatches*usual {
 			continue
 		}
