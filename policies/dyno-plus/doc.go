@@ -16,7 +16,22 @@
 //     and distance from the sizes seen.
 //   - For each device, it keeps one factor of speed. A cumulative sum test on the median error
 //     finds a change. A large change takes two batches, so a single stall moves nothing.
-//   - One time for several operators is shared out, mostly to those that have just moved.
+//
+// # Coarse times
+//
+// An engine may time only groups of operators, or only the batch, as Spark does. Such a plan
+// gets a Bayesian regression of those sums instead, if it is small: up to about 30 operators
+// on two devices, or 15 on three. Plans that differ only in what they allow share one.
+//
+//   - Each operator on each device, and each transfer, takes a fixed time and a time per row.
+//     Their logarithms have a hierarchical prior, so one choice says something of its like.
+//   - A warm-up that slows everything, and a slow first run of a choice, have terms of their
+//     own, and so are not put down to whatever ran. Errors have long tails, for stalls.
+//   - When the same test finds a change, earlier times still tell operators apart, but each
+//     device's speed is learned again.
+//
+// In a larger plan, one time for several operators is shared out, mostly to those that have
+// just moved.
 //
 // # When it explores
 //
@@ -24,6 +39,9 @@
 //   - It tries the placement that is fastest with each time two deviations low, if that could
 //     save 1% and repay its cost in 100 batches, and Explore has earned that cost. Half an
 //     hour's earnings are advanced.
+//   - With a regression, it finds the fastest placement for several draws from the posterior. It
+//     tries the one whose expected lesson saves most over 400 batches, less its cost, if
+//     Explore has earned that.
 //   - It makes the cheapest visit to an unused device once Watch has earned the cost, and up to
 //     six times sooner if that device has slowed. It repeats at once a visit that was much
 //     faster than expected.
@@ -34,8 +52,10 @@
 //     very slow device can cost several percent of an hour. The first visit to a GPU is guessed
 //     to cost 90 µs, so such a job may put it off for hours.
 //   - A change in an unused device is seen at the next visit, often a minute or two later.
-//   - With times only for groups or whole batches, it may keep a poor placement. The host's
-//     model, which dyno uses, suits such a job better.
+//   - With coarse times, a plan that is too large for a regression may keep a poor placement.
+//     The host's model, which dyno uses, suits such a job better.
+//   - A regression starts afresh when the plan's operators change, and reads neither the host's
+//     model nor a GPU's clocks. It is slow to find the best choice for a size that is rare.
 //   - Its periods are counted in batches, and suit about one a second. It ignores the limits on
 //     latency and power.
 package dynoplus

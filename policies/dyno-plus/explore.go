@@ -22,7 +22,7 @@ func (p *Policy) explore(g *regression, v *view, r *sdk.PlaceRequest, best sdk.P
 		return sdk.Placement{}, false
 	}
 	usual := v.Total(p.prices.likely, best)
-	placed, ok := p.checkOnDevices(v, best, usual, g == nil)
+	placed, ok := p.checkOnDevices(v, best, usual, g != nil)
 	why := watching
 	switch {
 	case ok:

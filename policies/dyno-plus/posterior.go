@@ -1,16 +1,18 @@
 package dynoplus
 
 import (
+	"math"
 	"slices"
 
 	"github.com/phost-project/phost/sdk"
 )
 
 const (
-	// tails is the degrees of freedom of a sample's error, which is taken to follow Student's t.
+	// tails is the degrees of freedom of one time's error, which is taken to follow Student's t. A
+	// mean of many is near normal, so that the fit cannot dismiss it.
 	tails = 5
-	// misfit is the variance of a true time about the line, which no number of runs removes.
-	misfit = 0.0004
+	// leastMisfit is the least variance of true times about the lines.
+	leastMisfit = 0.0004
 	// stepWork is about how many products the steps of one fit may take after the first.
 	stepWork = 2_000_000
 )
@@ -32,9 +34,24 @@ func (g *regression) refresh(v *view) {
 	for range min(1+stepWork/(n*n*n/6), mostSteps) {
 		if g.step(priors) < leastGain {
 			g.unfitted = 0
-			return
+			break
 		}
 	}
+	g.measureMisfit()
+}
+
+// measureMisfit finds how much of the samples' errors their noise does not explain.
+func (g *regression) measureMisfit() {
+	// The terms were fitted to these very samples, so others would miss by more.
+	const inSample, largest = 2, 0.3
+	sum, count := 0.0, 2.0
+	for i := range g.samples {
+		if s := &g.samples[i]; s.weight >= wellKnown {
+			miss := min(math.Abs(g.miss(s)), largest)
+			sum, count = sum+float64(miss*miss)-g.noiseOf(s)/s.weight, count+1
+		}
+	}
+	g.misfit = max(inSample*sum/count, leastMisfit)
 }
 
 func (g *regression) exponentiate() {
@@ -89,18 +106,20 @@ func (g *regression) deviance(priors []prior, each func(gradient []slope, miss, 
 	}
 	for i := range g.samples {
 		s := &g.samples[i]
-		miss, scale := g.miss(s), float64(tails*g.variance(s))
-		each(g.gradient, miss, (tails+1)/(scale+float64(miss*miss)))
-		sum += float64((tails + 1) * sdk.Log(1+miss*miss/scale))
+		freedom := float64(tails * s.weight)
+		miss, scale := g.miss(s), float64(freedom*g.variance(s))
+		each(g.gradient, miss, (freedom+1)/(scale+float64(miss*miss)))
+		sum += float64((freedom + 1) * sdk.Log(1+miss*miss/scale))
 	}
 	return sum
 }
 
 // variance is that of a sample's error, if the terms are right.
 func (g *regression) variance(s *sample) float64 {
-	variance := g.noiseOf(s)/s.weight + misfit + float64(drift*(g.batches-s.at))
+	variance := g.noiseOf(s)/s.weight + g.misfit + float64(drift*(g.batches-s.at))
 	if s.first > 0 {
-		variance += 0.02 + float64(0.15*g.terms[firstRun]*g.terms[firstRun])
+		// First runs differ, and the more so the slower they are.
+		variance += 0.04 + float64(0.15*g.terms[firstRun]*g.terms[firstRun])
 	}
 	if s.outdated > 0 {
 		variance += 0.005 // a change is seldom the same for every operator

@@ -59,26 +59,30 @@ func (p prior) mean(terms []float64) float64 {
 // the same operator on other devices, and of other operators on the same device.
 func (g *regression) priors(v *view) []prior {
 	all := append(make([]prior, 0, g.size()),
-		about(0, 0.3), about(0, 0.5), about(0.2, 0.5), about(0, 1), about(g.level, 5), about(0, 3, typical))
+		about(0, 0.3), about(0, 0.5), about(0.3, 0.4), about(0, 1), about(g.level, 5), about(0, 3, typical))
 	launch := about(0, 2, typical)
 	if least := sdk.Log(gpuSeconds); g.level < least {
 		launch = about(least, 2)
 	}
 	for _, d := range v.Devices {
 		if d.Kind == sdk.GPU {
-			all = append(all, about(0, 1.5, allBefore), launch, about(-1.5, 1.5, typical+1), launch, about(0, 1.5, typical+1))
+			all = append(all, about(0, 1.5, allBefore), launch, about(-1.5, 1.5, typical+1), launch, about(-1, 1.5, typical+1))
 			continue
 		}
 		all = append(all, about(0, 0.4, allBefore),
-			about(0, 0.7, typical), about(0, 0.4, typical+1), about(-3, 1, typical), about(-3, 1, typical+1))
+			about(0, 0.7, typical), about(0, 0.25, typical+1), about(-3, 1, typical), about(-3, 1, typical+1))
 	}
 	for range g.operators {
-		all = append(all, about(0, 0.7), about(0, 1.3))
+		all = append(all, about(0, 0.7), about(0, 1.7))
 	}
 	for _, c := range g.choices {
 		if c.isOperator() {
 			device, op := g.deviceTerm(c.low)+onDevice, g.operatorTerm(c.site)
-			all = append(all, about(0, 0.5, device, op), about(0, 0.6, device+1, op+1))
+			fixed, perRow := 0.4, 0.25
+			if v.Devices[c.low].Kind == sdk.GPU {
+				fixed, perRow = 0.6, 0.8
+			}
+			all = append(all, about(0, fixed, device, op), about(0, perRow, device+1, op+1))
 			continue
 		}
 		// A transfer moves the rows that the operator at its end takes in.

@@ -34,6 +34,8 @@ type regression struct {
 	samples            []sample
 	noise              spread
 	batches, changedAt float64
+	// misfit is the variance of true times about the lines, which no number of runs removes.
+	misfit float64
 	// unfitted is how much the samples have changed since the last fit; a new one counts as 1.
 	unfitted float64
 
@@ -85,7 +87,7 @@ func (m *memory) startRegression(v *view, size, seconds float64) {
 	}
 	m.regressions = append(m.regressions, &regression{
 		key: v.key, operators: len(v.Operators), edges: len(v.Edges), devices: len(v.Devices),
-		level: sdk.Log(seconds / float64(len(v.Operators)) / (1 + size/unitRows)),
+		misfit: leastMisfit, level: sdk.Log(seconds / float64(len(v.Operators)) / (1 + size/unitRows)),
 	})
 }
 

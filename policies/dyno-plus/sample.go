@@ -28,6 +28,9 @@ type conditions struct {
 	first    float64 // 1 if it had an operator's first run on a device
 }
 
+// A sample of wellKnown times says more of the next than the terms do.
+const wellKnown = 3
+
 // learn takes in the times of a batch.
 func (g *regression) learn(v *view, r *reading, size float64) {
 	const warmBatches, youngest = 256, 8
@@ -43,7 +46,8 @@ func (g *regression) learn(v *view, r *reading, size float64) {
 				continue // the edge's ends were on one device
 			}
 			i := g.choice(p.cell)
-			if s.choices = append(s.choices, i); g.choices[i].isNew() {
+			// The first batch of all is left to the warm-up.
+			if s.choices = append(s.choices, i); g.choices[i].isNew() && g.batches > 0 {
 				s.first = 1
 			}
 			g.choices[i].runs++
@@ -64,7 +68,9 @@ func (g *regression) learn(v *view, r *reading, size float64) {
 // add tests one time for a change, and averages it into its sample. A time that is too long
 // to believe counts as the longest that is not, so a stall moves little.
 func (g *regression) add(s sample) {
-	const wellKnown, heaviest, sureAlarm, slowAlarm = 3, 100, 5, 9
+	const heaviest, sureAlarm, slowAlarm = 100, 5, 9
+	// tolerance is added to the variance in the test, so that a bend in a curve raises no alarm.
+	const tolerance = 0.01
 	like := &sample{}
 	if i := slices.IndexFunc(g.samples, s.isLike); i >= 0 {
 		like = &g.samples[i]
@@ -74,10 +80,10 @@ func (g *regression) add(s sample) {
 	if like.weight >= wellKnown {
 		miss, doubt = miss-g.miss(like), noise/like.weight // so that a poor fit is not taken for a change
 	} else {
-		doubt = g.doubt() + misfit
+		doubt = g.doubt() + g.misfit
 	}
 	if s.first == 0 {
-		deviation := math.Sqrt(noise + doubt)
+		deviation := math.Sqrt(noise + doubt + tolerance)
 		z := miss / deviation
 		like.slower, like.faster = max(0, like.slower+min(z, surprise)-slack), max(0, like.faster-z-slack)
 		if z < -sureAlarm || max(like.slower, like.faster) > slowAlarm {
@@ -85,7 +91,7 @@ func (g *regression) add(s sample) {
 			g.keep(s)
 			return
 		}
-		if square := float64(min(z*z, surprise*surprise) * noise); doubt < noise {
+		if square := float64(min(miss*miss/(noise+doubt), surprise*surprise) * noise); doubt < noise {
 			g.noise.add(square)
 			like.noise.add(square)
 		}

@@ -77,7 +77,7 @@ func (p *Policy) transcribe(c *codec, format string) {
 func (g *regression) transcribe(c *codec) {
 	whole(c, &g.key)
 	below(c, mostTerms+1, &g.operators, &g.edges, &g.devices)
-	c.numbers(&g.level, &g.noise.sum, &g.noise.weight, &g.batches, &g.changedAt, &g.unfitted)
+	c.numbers(&g.level, &g.noise.sum, &g.noise.weight, &g.batches, &g.changedAt, &g.misfit, &g.unfitted)
 	list(c, &g.choices, func(k *choice) {
 		below(c, g.devices, &k.low, &k.high)
 		if k.isOperator() {

@@ -11,11 +11,16 @@ import (
 
 const (
 	// What a trial teaches is taken to be of use for horizon batches.
-	horizon = 400.0
+	horizon = 400
 	// friction is added to the cost of any trial, as a share of a batch, so that near ties are left alone.
-	friction = 0.03
+	friction = 0.05
 	// leastHope is the share of a batch's time that trials must be expected to save.
-	leastHope = 0.003
+	leastHope = 0.007
+	// A plan gets ten draws in each of its first youngBatches, and then one. Every thoroughEvery
+	// batches it gets ten again, and gains count mostPatience times over.
+	youngBatches  = 300
+	thoroughEvery = 25
+	mostPatience  = 20
 )
 
 // fillFrom prices a batch by a regression.
@@ -43,41 +48,46 @@ func (p *prices) fillFrom(g *regression, v *view, size float64) {
 // tryDrawn draws times from the posterior, as Thompson sampling does, and finds the fastest
 // placement for each draw. It proposes the one that is most worth a trial, if any is.
 func (p *Policy) tryDrawn(g *regression, v *view, r *sdk.PlaceRequest, best sdk.Placement, usual float64) (placed sdk.Placement, ok bool) {
-	const youngBatches = 300
 	balance, size := p.purse.balance(p.Explore, usual), sizeOf(r.Rows)
 	if p.Explore == 0 || balance < 0 {
 		return placed, false
 	}
-	boldness := []float64{0, 0.3, 0.5, 0.7, 0.7, 1, 1, 1.5, 1.5, 2}
-	if g.batches > youngBatches {
+	boldness, patience := []float64{0, 0.3, 0.5, 0.7, 0.7, 1, 1, 1.5, 1.5, 2}, 1.0
+	switch {
+	case g.batches <= youngBatches:
+	case r.Sequence%thoroughEvery == 0:
+		// The posterior makes too little of the chance that one operator takes most of a sum.
+		patience = mostPatience
+	default:
 		boldness = boldness[r.Sequence%uint64(len(boldness)):][:1]
 	}
-	batches := horizon * g.shareNear(size)
-	var most, saving float64
+	most, batches := 0.0, horizon*g.shareNear(size)
 	for _, bold := range boldness {
 		drawn := v.Cheapest(g.draw(v, p.prices.copyOf(p.prices.likely), size, bold, r.Rand()))
 		if slices.Equal(drawn.Devices, best.Devices) {
 			continue
 		}
-		worth, hope := g.worth(v, best, drawn, size, batches)
+		worth, hope := g.worth(v, best, drawn, size, batches, patience)
 		if worth <= most {
 			continue
 		}
+		drawn.Reason = fmt.Sprintf("trying %s: too little is known of it at this size, and knowing should save %.1f%%", moves(v, best, drawn), 100*hope)
 		// A GPU may be a thousand times slower than guessed, so one operator goes first.
-		if i := slices.IndexFunc(drawn.Devices, func(d int) bool { return v.Devices[d].Kind == sdk.GPU && p.prices.operators[d].most == 0 }); i >= 0 {
+		if i := slices.IndexFunc(drawn.Devices, func(d int) bool { return p.prices.isUnknownGPU(v, d) }); i >= 0 {
 			if short, op, ok := p.visit(v, best, drawn.Devices[i]); ok {
 				short.Reason = firstLook(v, drawn.Devices[i], op)
 				drawn = short
 			}
 		}
 		if v.Total(p.prices.likely, drawn)-usual <= balance {
-			placed, most, saving = drawn, worth, hope
+			placed, most = drawn, worth
 		}
 	}
-	if most > 0 && placed.Reason == "" {
-		placed.Reason = fmt.Sprintf("trying %s: too little is known of it at this size, and knowing should save %.1f%%", moves(v, best, placed), 100*saving)
-	}
 	return placed, most > 0
+}
+
+func (p *prices) isUnknownGPU(v *view, d int) bool {
+	return v.Devices[d].Kind == sdk.GPU && p.operators[d].most == 0
 }
 
 // draw fills in costs that are off by a draw from the posterior, times boldness.
@@ -103,19 +113,24 @@ func (g *regression) draw(v *view, costs sdk.Costs, size, boldness float64, rand
 
 // worth returns what a trial of a placement should save over so many batches, less what it
 // costs, and what it should save in each. Both are in batches' times. One noisy run may teach
-// too little to matter, so it takes the best of a few lengths of series.
-func (g *regression) worth(v *view, best, other sdk.Placement, size, batches float64) (worth, hope float64) {
+// too little to matter, so it takes the best of a few lengths of series. The gain counts
+// patience times over.
+func (g *regression) worth(v *view, best, other sdk.Placement, size, batches, patience float64) (worth, hope float64) {
 	ratio, doubt, isNew := g.compare(v, best, other, size)
 	noise, start := g.noise.variance(firstNoise), 0.0
 	if isNew {
 		start = float64(ratio * max(g.factors[firstRun]-1, 0))
 	}
+	behind := sdk.Log(ratio)
+	if ratio > 1 && !isNew {
+		behind = 1 - 1/ratio // what has been timed errs on a linear scale, which reaches lower
+	}
 	for _, runs := range []float64{1, 4, 16} {
 		// This is the deviation of what the logarithm of the ratio will then be thought to be.
-		learned := doubt / math.Sqrt(doubt+noise/runs+misfit)
-		gain := meanAboveZero(-sdk.Log(ratio), learned)
+		learned := doubt / math.Sqrt(doubt+noise/runs+g.misfit)
+		gain := meanAboveZero(-behind, learned)
 		gain /= 1 + gain // no more than the whole batch can be saved
-		if net := (float64(batches*gain)-start)/runs - (ratio - 1 + friction); net > worth && gain > leastHope {
+		if net := (float64(patience*batches*gain)-start)/runs - (ratio - 1 + friction); net > worth && patience*gain > leastHope {
 			worth, hope = net, gain
 		}
 	}

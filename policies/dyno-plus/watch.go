@@ -10,6 +10,9 @@ import (
 const (
 	// A device out of use is left alone for at least restBatches.
 	restBatches = 10
+	// With coarse times, a visit counts as costing at least this share of a batch, since
+	// one that changes the total by less shows little.
+	leastCoarseCost = 0.3
 	// hopedSpeedUp is how much faster a device out of use might have become.
 	hopedSpeedUp = 10
 	// A device that has slowed is likely to recover, so it gets up to eagerness times
@@ -19,14 +22,14 @@ const (
 )
 
 // checkOnDevices proposes a short visit to a device that is out of use, when the job
-// has worked long enough since the last one to pay for it. With confirm, it repeats
-// a visit that the curves found fast.
-func (p *Policy) checkOnDevices(v *view, best sdk.Placement, usual float64, confirm bool) (sdk.Placement, bool) {
+// has worked long enough since the last one to pay for it. coarse says that the plan has a
+// regression, which does without the curves' test of a device's speed.
+func (p *Policy) checkOnDevices(v *view, best sdk.Placement, usual float64, coarse bool) (sdk.Placement, bool) {
 	for i, d := range v.devices {
 		if p.Watch == 0 || slices.Contains(best.Devices, i) {
 			continue
 		}
-		confirming := confirm && d.faster > suspicion && d.testedAt == p.memory.batches && d.idleSeconds == 0
+		confirming := !coarse && d.faster > suspicion && d.testedAt == p.memory.batches && d.idleSeconds == 0
 		if !confirming && d.idleSeconds < restBatches*usual {
 			continue
 		}
@@ -42,6 +45,9 @@ func (p *Policy) checkOnDevices(v *view, best sdk.Placement, usual float64, conf
 			}
 			d.idleSeconds, placed.Reason = leastSeconds, firstLook(v, i, op)
 			return placed, true
+		}
+		if coarse {
+			cost = max(cost, leastCoarseCost*usual)
 		}
 		name, operator := v.Devices[i].Name, v.Operators[op].Name
 		switch {
