@@ -149,7 +149,7 @@ func (g *regression) outdate() {
 // shareNear returns the share of the times seen that were of batches of about a size.
 func (g *regression) shareNear(size float64) float64 {
 	const octaves = 2
-	octave, near, all := bits.Len64(uint64(size)), 1.0, 1.0
+	octave, near, all := bits.Len64(uint64(size)), 0.0, 1.0
 	for i := range g.samples {
 		s := &g.samples[i]
 		if all += s.weight; max(s.octave-octave, octave-s.octave) <= octaves {

@@ -38,6 +38,9 @@ func (p *Policy) checkOnDevices(v *view, best sdk.Placement, usual float64, coar
 			continue
 		}
 		cost, earned := v.Total(p.prices.likely, placed)-usual, p.watchShare(d)*d.idleSeconds/float64(len(v.devices)-1)
+		if coarse {
+			cost = max(cost, leastCoarseCost*usual)
+		}
 		if p.prices.operators[i].most == 0 {
 			// The cost is a guess, and so is the case against a look: it comes, but late.
 			if cost*hopedSpeedUp/2 > earned {
@@ -45,9 +48,6 @@ func (p *Policy) checkOnDevices(v *view, best sdk.Placement, usual float64, coar
 			}
 			d.idleSeconds, placed.Reason = leastSeconds, firstLook(v, i, op)
 			return placed, true
-		}
-		if coarse {
-			cost = max(cost, leastCoarseCost*usual)
 		}
 		name, operator := v.Devices[i].Name, v.Operators[op].Name
 		switch {
