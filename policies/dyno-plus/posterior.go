@@ -134,7 +134,8 @@ func (g *regression) noiseOf(s *sample) float64 {
 // miss returns the logarithm of a sample's time over the expected one. It leaves the gradient
 // of the expected one's logarithm in g.gradient.
 func (g *regression) miss(s *sample) float64 {
-	gradient := append(g.gradient[:0], slope{quickWarmUp, s.quick}, slope{slowWarmUp, s.slow}, slope{firstRun, s.first})
+	gradient := g.gradient[:0]
+	gradient = append(gradient, slope{quickWarmUp, s.quick}, slope{slowWarmUp, s.slow}, slope{firstRun, s.first})
 	shared, cold, total := len(gradient), 0.0, 0.0
 	for _, by := range gradient {
 		cold += float64(by.by * g.terms[by.term])
