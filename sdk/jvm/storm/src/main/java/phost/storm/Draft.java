@@ -21,13 +21,16 @@ final class Draft {
 
   private final Cluster cluster;
   private final Layout layout;
+  private final Heaps heaps;
+  private final Map<String, String> refusals = new HashMap<>();
   private final Set<WorkerSlot> free = new TreeSet<>(ORDER);
 
   /** By topology. No worker is empty. */
   private final Map<String, Map<WorkerSlot, Set<Executor>>> workers = new HashMap<>();
 
-  Draft(Cluster cluster, Layout layout) {
+  Draft(Cluster cluster, Layout layout, Heaps heaps) {
     this.cluster = cluster;
+    this.heaps = heaps;
     this.layout = layout;
     free.addAll(cluster.getAvailableSlots());
     layout.topologies().forEach(topology -> workers.put(topology, new TreeMap<>(ORDER)));
@@ -39,7 +42,7 @@ final class Draft {
 
   /**
    * Takes executors to nodes, and returns the changes that it made. A topology gets all of its
-   * changes, or none if a node has no slot for it.
+   * changes, or none if a node has no slot for it or a worker would have too little heap.
    */
   Map<Executor, String> change(Map<Executor, String> changes) {
     Map<String, Map<Executor, String>> waiting = new LinkedHashMap<>();
@@ -56,12 +59,20 @@ final class Draft {
     return made;
   }
 
+  /** Returns why a topology's changes were not made, or null. */
+  String refusal(String topology) {
+    return refusals.get(topology);
+  }
+
   private boolean change(String topology, Map<Executor, String> changes) {
-    Map<WorkerSlot, Set<Executor>> own = workers.get(topology);
+    Map<WorkerSlot, Set<Executor>> before = workers.get(topology);
+    Map<WorkerSlot, Set<Executor>> own = new TreeMap<>(ORDER);
+    before.forEach((slot, executors) -> own.put(slot, new HashSet<>(executors)));
     Map<String, Set<Executor>> arrivals = new HashMap<>();
     changes.forEach((e, node) -> arrivals.computeIfAbsent(node, n -> new HashSet<>()).add(e));
     if (arrivals.keySet().stream()
         .anyMatch(node -> on(node, own.keySet()).isEmpty() && on(node, free).isEmpty())) {
+      refusals.put(topology, "needs a slot on a supervisor that has none free");
       return false;
     }
     List<WorkerSlot> restarting = new ArrayList<>();
@@ -74,15 +85,20 @@ final class Draft {
     arrivals.forEach(
         (node, arriving) -> {
           WorkerSlot slot = slotFor(arriving, node, own, on(node, restarting));
-          free.remove(slot);
           own.computeIfAbsent(slot, s -> new HashSet<>()).addAll(arriving);
         });
-    for (WorkerSlot slot : restarting) {
-      if (own.get(slot).isEmpty()) {
-        own.remove(slot);
-        free.add(slot);
-      }
+    own.values().removeIf(Set::isEmpty);
+    if (own.values().stream().anyMatch(w -> !before.containsValue(w) && !heaps.suffice(w))) {
+      refusals.put(
+          topology,
+          "may leave a worker too little heap;"
+              + " raise topology.component.resources.onheap.memory.mb");
+      return false;
     }
+    free.addAll(restarting);
+    free.removeAll(own.keySet());
+    workers.put(topology, own);
+    refusals.remove(topology);
     return true;
   }
 
@@ -106,7 +122,8 @@ final class Draft {
 
   /**
    * Deals out the executors that still have no worker, as EvenScheduler does. That one stalls or
-   * throws once a topology has as many workers as it asked for, or no slot is free.
+   * throws once a topology has as many workers as it asked for, or no slot is free. Lost
+   * executors get fewer workers if their heaps would otherwise be too small.
    */
   void spread() {
     for (String topology : layout.topologies()) {
@@ -129,11 +146,26 @@ final class Draft {
       List<WorkerSlot> slots = EvenScheduler.sortSlots(new ArrayList<>(free));
       int wanted = cluster.getTopologies().getById(topology).getNumWorkers() - own.size();
       int count = Math.min(Math.max(1, wanted), slots.size());
-      for (int i = 0; i < waiting.size(); i++) {
-        free.remove(slots.get(i % count));
-        own.computeIfAbsent(slots.get(i % count), s -> new HashSet<>()).add(waiting.get(i));
+      while (count > 1 && !deal(waiting, count).stream().allMatch(heaps::holdMeasured)) {
+        count--;
+      }
+      List<Set<Executor>> dealt = deal(waiting, count);
+      for (int i = 0; i < dealt.size(); i++) {
+        free.remove(slots.get(i));
+        own.put(slots.get(i), dealt.get(i));
       }
     }
+  }
+
+  private static List<Set<Executor>> deal(List<Executor> executors, int count) {
+    List<Set<Executor>> dealt = new ArrayList<>();
+    for (int i = 0; i < executors.size(); i++) {
+      if (i < count) {
+        dealt.add(new HashSet<>());
+      }
+      dealt.get(i % count).add(executors.get(i));
+    }
+    return dealt;
   }
 
   /** Frees the slots whose set of executors changes, and then assigns each its whole set. */

@@ -5,6 +5,7 @@ import java.util.HashMap;
 import java.util.List;
 import java.util.Locale;
 import java.util.Map;
+import java.util.Objects;
 import java.util.concurrent.ExecutionException;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.TimeoutException;
@@ -97,7 +98,7 @@ public final class Scheduler implements IScheduler {
         cluster.setAssignments(before, true);
       }
       if (cause != null) {
-        complete(new Draft(cluster, layout));
+        complete(draft(cluster, layout));
         tell(cluster, layout.topologies(), "Without phost: " + cause);
       }
       if (survey != null) {
@@ -118,7 +119,7 @@ public final class Scheduler implements IScheduler {
     }
     Question question = new Question(layout, survey);
     Decision<Schedule> decision = ask(question.cluster(), end);
-    Draft draft = new Draft(cluster, layout);
+    Draft draft = draft(cluster, layout);
     if (decision.observing()) {
       complete(draft);
       tell(cluster, layout.topologies(), "phost only observes");
@@ -126,9 +127,10 @@ public final class Scheduler implements IScheduler {
     }
     Map<Executor, String> changes = question.changes(decision.answer());
     Map<Executor, String> made = draft.change(changes);
+    Draft tried = draft;
     // The moves that remain may have counted on the room that the others would leave.
     if (made.size() < changes.size() && question.overfills(made)) {
-      draft = new Draft(cluster, layout);
+      draft = draft(cluster, layout);
       made = Map.of();
     }
     complete(draft);
@@ -141,8 +143,16 @@ public final class Scheduler implements IScheduler {
       for (Executor executor : layout.executors(topology)) {
         declined |= changes.containsKey(executor) && !made.containsKey(executor);
       }
-      tell(cluster, List.of(topology), status(decision, declined));
+      String refusal =
+          Objects.requireNonNullElse(
+              tried.refusal(topology), "needs room that another topology cannot leave");
+      tell(cluster, List.of(topology), declined ? "phost's plan " + refusal : status(decision));
     }
+  }
+
+  private Draft draft(Cluster cluster, Layout layout) {
+    return new Draft(
+        cluster, layout, new Heaps(cluster, layout, survey == null ? e -> null : survey::heap));
   }
 
   private Decision<Schedule> ask(ClusterState state, long end)
@@ -163,11 +173,8 @@ public final class Scheduler implements IScheduler {
     draft.apply();
   }
 
-  private static String status(Decision<Schedule> decision, boolean declined) {
+  private static String status(Decision<Schedule> decision) {
     Schedule answer = decision.answer();
-    if (declined) {
-      return "phost's plan needs a slot on a supervisor that has none free";
-    }
     String status = "Scheduled by phost (" + decision.chosenBy() + ")";
     return answer.shortCpu() > 0 || answer.shortMemoryMb() > 0
         ? String.format(

@@ -11,7 +11,8 @@ import phost.storm.Readings.Post;
 
 /**
  * What is known of each executor, from one round to the next. An executor is starting from when it
- * is assigned, or falls silent, until its worker posts a reading or has had long enough.
+ * is assigned, or falls silent, until its worker posts a reading or has had long enough. Nimbus
+ * assigns a worker that never starts again and again, so only the first time counts.
  */
 final class Survey {
   /**
@@ -29,7 +30,17 @@ final class Survey {
     long heardNanos;
     Long assignedNanos; // until its new worker is heard from
     Set<String> retired = Set.of(); // the authors from before that assignment
+    boolean awaited; // it has been assigned since it was last heard
     Figures figures = Figures.UNKNOWN;
+    Heaps.Use heap; // the last that was measured, or null
+
+    void assign(Layout.Worker next, long now) {
+      worker = next;
+      if (!awaited) {
+        heardNanos = now;
+      }
+      awaited = true;
+    }
   }
 
   /** A reading stays current for three of its periods, and this. */
@@ -59,8 +70,7 @@ final class Survey {
         Layout.Worker worker = layout.worker(executor);
         if (worker != null && !worker.equals(track.worker)) {
           // Another Nimbus assigned it.
-          track.worker = worker;
-          track.heardNanos = now;
+          track.assign(worker, now);
           track.assignedNanos = null;
           track.retired = Set.of();
         }
@@ -96,14 +106,19 @@ final class Survey {
           track.retired =
               postsOf(executor.topology()).stream().map(Post::author).collect(Collectors.toSet());
         }
-        track.worker = worker;
-        track.heardNanos = now;
+        track.assign(worker, now);
       }
     }
   }
 
   Figures figures(Executor executor) {
     return tracks.get(executor).figures;
+  }
+
+  /** Returns what the executor's worker held when it was last measured, or null. */
+  Heaps.Use heap(Executor executor) {
+    Track track = tracks.get(executor);
+    return track == null ? null : track.heap;
   }
 
   /** Returns why nothing should move now, or null. */
@@ -167,6 +182,9 @@ final class Survey {
 
   private void hear(Track track, Post post, long now) {
     track.heardNanos = now;
+    track.awaited = false;
+    double keptMb = post.reading().keptMb();
+    track.heap = Double.isNaN(keptMb) ? null : new Heaps.Use(track.worker, keptMb);
     if (track.assignedNanos != null) {
       double since = (post.seenNanos() - track.assignedNanos) / 1e9;
       moveSeconds = Math.max(0, since - post.reading().runningSeconds());

@@ -1,5 +1,6 @@
 package phost.storm;
 
+import static java.util.stream.Collectors.toMap;
 import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertNull;
 
@@ -60,6 +61,48 @@ class MovesTest extends SchedulerCase {
       measuredRound(0.1);
       assertEquals("b:1=1 c:1=1", nimbus.workers(taker) + " " + nimbus.workers(leaver));
     }
+  }
+
+  @Test
+  void noMoveLeavesAWorkerLessHeapThanOneOfItsExecutorsMayHold() {
+    nimbus.supervisor("a", 1).supervisor("b", 1).topology("t", 1, 8);
+    nimbus.running("t", "a:1=1,2,3,4,5,6,7,8");
+    keptMb = 200;
+    for (List<Integer> leaving : List.of(List.of(1), List.of(1, 2, 3, 4, 5, 6), List.of(1, 2, 3))) {
+      assertEquals("a:1=1,2,3,4,5,6,7,8", nimbus.workers("t"));
+      phost.moves(leaving.stream().collect(toMap(task -> "t/c/" + task, task -> "b")));
+      measuredRound(0.1);
+      assertStatus("t", leaving.size() == 3 ? "Scheduled by phost" : "too little heap");
+    }
+    assertEquals("a:1=4,5,6,7,8 b:1=1,2,3", nimbus.workers("t"));
+  }
+
+  @Test
+  void fullWorkersMayStillMerge() {
+    nimbus.supervisor("a", 1).supervisor("b", 1).topology("t", 2, 2).running("t", "a:1=1 b:1=2");
+    keptMb = 120;
+    phost.moves(Map.of("t/c/1", "b"));
+    measuredRound(0.1);
+    assertEquals("b:1=1,2", nimbus.workers("t"));
+  }
+
+  @Test
+  void anUnmeasuredTopologyGetsNoSmallerHeapsThanItAskedFor() {
+    nimbus.supervisor("a", 2).supervisor("b", 1).topology("t", 1, 3);
+    phost.moves(Map.of("t/c/1", "a", "t/c/2", "a", "t/c/3", "b"));
+    round();
+    assertEquals("a:1=1,2,3", nimbus.workers("t"));
+  }
+
+  @Test
+  void lostExecutorsStayTogetherIfTheyNeedTheHeap() {
+    nimbus.supervisor("a", 2).supervisor("b", 1).topology("t", 3, 3).running("t", "b:1=1,2,3");
+    keptMb = 200;
+    measuredRound(0.1);
+    nimbus.assignments.clear();
+    phost.moves(Map.of("t/c/1", "a", "t/c/2", "a", "t/c/3", "b"));
+    round();
+    assertEquals("a:1=1,2,3", nimbus.workers("t"));
   }
 
   private void crowd() {

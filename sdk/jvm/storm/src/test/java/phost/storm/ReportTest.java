@@ -97,6 +97,20 @@ class ReportTest extends SchedulerCase {
   }
 
   @Test
+  void aTopologyThatNeverStartsHoldsMovesOnlyOnce() {
+    nimbus.supervisor("a", 1).supervisor("b", 1).topology("t", 1, 1);
+    for (int attempt = 0; attempt < 4; attempt++) {
+      // Nimbus gives up on a worker after 120 s, and its executors get another slot.
+      nimbus.assignments.clear();
+      phost.moves(Map.of("t/c/1", attempt % 2 == 0 ? "a" : "b"));
+      round();
+      pass(120);
+      round();
+      assertEquals(attempt == 0, phost.held != null, "attempt " + attempt);
+    }
+  }
+
+  @Test
   void aWorkerThatARebalanceLeavesAsItWasIsStillHeard() {
     nimbus.supervisor("a", 1).topology("t", 1, 1).running("t", "a:1=1");
     measuredRound(0.1);

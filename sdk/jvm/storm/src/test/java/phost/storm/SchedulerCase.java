@@ -24,6 +24,7 @@ abstract class SchedulerCase {
   StandIn phost;
   Scheduler scheduler;
   long nanos;
+  double keptMb = 60;
 
   @BeforeEach
   void start() throws IOException {
@@ -78,7 +79,7 @@ abstract class SchedulerCase {
 
   /** Posts a reading over 10 s, by a worker that has run for 30 s. */
   void post(String topology, String author, double cpu, List<Reading.Part> parts) {
-    Reading reading = new Reading(10, 30, cpu, 300, 60, new Reading.Latency(4, 0.1), parts);
+    Reading reading = new Reading(10, 30, cpu, 300, keptMb, new Reading.Latency(4, 0.1), parts);
     List<Readings.Post> all = posts.computeIfAbsent(topology, t -> new ArrayList<>());
     all.removeIf(post -> post.author().equals(author));
     all.add(new Readings.Post(author, reading, nanos));
