@@ -61,7 +61,7 @@ func TestTopNUnderEvenMeetsThePapersFigures(t *testing.T) {
 
 func TestTopNOutlivesANode(t *testing.T) {
 	s := run(t, 0, "-p", "even", "--cluster", clusterExample(t, "node-loss"), "--duration", "130m", "--forecast-step", "10m", "--max-moves", 1, "--cool-down", "1h")
-	if s.Migrations != 3 || s.PausedSeconds != 10 || s.Backlog != 0 || s.Unplaced != 0 || s.Nodes[5].Tasks != 0 {
+	if s.Migrations != 3 || s.PausedSeconds != 13 || s.Backlog != 0 || s.Unplaced != 0 || s.Nodes[5].Tasks != 0 {
 		t.Errorf("the figures are %+v and %+v", s.ClusterSummary, s.Placed)
 	}
 }

@@ -36,6 +36,8 @@ type Cluster struct {
 	RestoreRate float64 `toml:"restore_mb_per_second"`
 	// RescaleDelay is how long the job runs on after a rescale is asked for, as for a checkpoint.
 	RescaleDelay time.Duration `toml:"rescale_delay"`
+	// WorkerRestart is how long a move stops the tasks of the nodes at both its ends.
+	WorkerRestart time.Duration `toml:"worker_restart"`
 	// Slots is the most that a job may take. Zero means any number.
 	Slots int `toml:"slots"`
 	// Poll is how often the job reports and asks.
@@ -150,7 +152,11 @@ func (c *Cluster) check() error {
 	if c.Poll%time.Second != 0 {
 		return fmt.Errorf("poll is %v; give whole seconds", c.Poll)
 	}
+	if c.WorkerRestart%time.Second != 0 {
+		return fmt.Errorf("worker_restart is %v; give whole seconds", c.WorkerRestart)
+	}
 	return cmp.Or(
+		within("worker_restart", c.WorkerRestart, 0, time.Hour),
 		within("restart", c.Restart, 0, time.Hour),
 		within("restart_spread", c.RestartSpread, 0, 1),
 		within("restore_mb_per_second", c.RestoreRate, 0, 1e6),

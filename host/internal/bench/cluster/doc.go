@@ -16,8 +16,8 @@
 //     so reads on for a window while later stages work. Latency leaves out the wait for a window's end.
 //   - Kafka's consumer learns of a partition's lag when it fetches from it, and counts none of what
 //     it has fetched. It knows of no partition that it has not fetched from since the last restart.
-//   - A rescale stops the whole job, and a move stops one task. Storm also restarts the other
-//     tasks of both workers, so a real move costs more. No tuple is ever lost.
+//   - A rescale stops the whole job. A move stops every task of the nodes at both ends, as Storm does
+//     with one worker on each. No tuple is ever lost, where Storm loses some and sends them again later.
 //
 // # Keys that calibrate it
 //
@@ -70,6 +70,8 @@
 // here is our estimate, including the costs of the built-in jobs' stages.
 //
 //   - restart: the pauses of Delft's 61 rescales have quartiles of 10.3, 13.5 and 16.5 s.
+//   - worker_restart: four moves on Storm 2.8.3, with its supervisors' default timers and on one busy core,
+//     stopped the records for 12.2 to 14.5 s. The Pc-Stream paper measured about 10 s.
 //   - cold_cost and warm_up: fitted by eye to a saturated Delft run, which was 7% slow from 15
 //     to 75 s.
 //   - scaling: fitted to Phoebe's saturated throughput, which the simulator meets within 8%.
@@ -79,7 +81,7 @@
 //     of its throughput over its input rate.
 //   - The nodes are the ExtraTree paper's machines, of which it has three.
 //
-// For scheduling, the nodes, the traffic and the 10 s of a move are the Pc-Stream paper's, and
+// For scheduling, the nodes and the traffic are the Pc-Stream paper's, and
 // the buffer is Storm 2's receive queue. The paper gives no costs, so they were fitted under
 // the even scheduler alone. A tuple's 1 ms makes nodes 44% busy, as the paper's are under
 // Tc-Storm. The network's delay makes latency 30 ms, as in the paper, whose figure may as well

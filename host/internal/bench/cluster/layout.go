@@ -6,9 +6,6 @@ import (
 	"time"
 )
 
-// migration is how long a task is stopped while it changes nodes.
-const migration = 10 * time.Second
-
 // year is the longest that a pause or a setting may be.
 const year = 365 * 24 * time.Hour
 
@@ -100,10 +97,27 @@ func (s *simulation) spread(parallelism []int) {
 	s.price()
 }
 
-// send stops one task, and starts it on another node. The others run on until its buffer
-// is full. The caller must call price.
-func (s *simulation) send(t *task, node int) {
-	t.node, t.starts, t.cold = node, max(s.now, s.resumes)+int64(migration/time.Second), s.cluster.ColdCost
+// send gives tasks, by index, their new nodes. A node's tasks share a worker, and Storm restarts
+// a worker that gains or loses one. A task that had no node gets a new worker, and stops no other.
+// The tasks that are not stopped run on until a buffer is full.
+func (s *simulation) send(nodes map[int]int) {
+	restarts := make([]bool, len(s.nodes))
+	for i, node := range nodes {
+		if t := &s.tasks[i]; t.placed() {
+			restarts[t.node], restarts[node] = true, true
+		}
+	}
+	for i := range s.tasks {
+		t := &s.tasks[i]
+		node, sent := nodes[i]
+		if sent {
+			t.node = node
+		}
+		if sent || t.placed() && restarts[t.node] {
+			t.starts, t.cold = max(s.now, s.resumes)+int64(s.cluster.WorkerRestart/time.Second), s.cluster.ColdCost
+		}
+	}
+	s.price()
 }
 
 func (s *simulation) anyStopped() bool {

@@ -8,6 +8,7 @@ import (
 // ideal is a cluster with plenty of everything, and none of an engine's habits.
 const ideal = `
 restart_spread = 0
+worker_restart = "10s"
 cold_cost = 0
 scaling = 1
 burst = "0s"
@@ -52,8 +53,7 @@ func (s *simulation) settled() (throughput, latency float64) {
 }
 
 func (s *simulation) move(task, node int) {
-	s.send(&s.tasks[task], node)
-	s.price()
+	s.send(map[int]int{task: node})
 }
 
 func (s *simulation) parallelism() []int {

@@ -57,7 +57,7 @@ func (g *scheduling) add(last second) {
 func (g *scheduling) read() *engine.Cluster {
 	s := g.job
 	reading := func(x float64) float64 { return x * blur(g.readings, s.cluster.Noise.Readings) }
-	c := &engine.Cluster{MoveSeconds: new(migration.Seconds()), LatencySeconds: g.latency.read(s, g.readings)}
+	c := &engine.Cluster{MoveSeconds: new(s.cluster.WorkerRestart.Seconds()), LatencySeconds: g.latency.read(s, g.readings)}
 	g.latency = latencyMeter{}
 	for i, n := range s.nodes {
 		if !n.absent {
@@ -91,24 +91,25 @@ func (g *scheduling) read() *engine.Cluster {
 
 // apply returns how many tasks it moved. The first placement, before the job starts, is no move.
 func (g *scheduling) apply(assignment map[string]string) (moved int) {
-	s, changed := g.job, false
+	s, nodes := g.job, map[int]int{}
 	for i := range s.tasks {
 		t := &s.tasks[i]
 		node, given := g.nodes[assignment[g.tasks[i].name]]
-		if !given || s.nodes[node].absent || t.placed() && t.node == node {
-			continue
-		}
-		if changed = true; s.now == 0 {
-			t.node, t.starts = node, 0
-		} else {
-			s.send(t, node)
-			moved++
+		if given && !s.nodes[node].absent && (!t.placed() || t.node != node) {
+			nodes[i] = node
 		}
 	}
-	if changed {
+	if s.now == 0 {
+		for i, node := range nodes {
+			s.tasks[i].node, s.tasks[i].starts = node, 0
+		}
 		s.price()
+		return 0
 	}
-	return moved
+	if len(nodes) > 0 {
+		s.send(nodes)
+	}
+	return len(nodes)
 }
 
 // runScheduled is Run for the schedule hook. Nimbus also asks its scheduler every 10 s.

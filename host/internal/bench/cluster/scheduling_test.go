@@ -81,18 +81,37 @@ func TestTasksAreReportedOnlyAsTheyAreMeasured(t *testing.T) {
 func TestAMoveCostsItsBacklogWhereverThatWaits(t *testing.T) {
 	for _, buffer := range []string{"100", "3000", "1e6"} {
 		cluster := "buffer = " + buffer + ideal + "node = [{count = 3, cores = 4, memory_mb = 4096}]"
-		reports, tuples, f := schedule(t, cluster, 1, map[float64]map[string]string{100: {"a-1": "node-1", "b-2": "node-1"}})
-		if task := reports[110].Tasks[2]; f.Migrations != 1 || f.PausedSeconds != 10 || task.Node != "node-1" || task.GetCpu() != reports[100].Tasks[2].GetCpu() {
+		reports, tuples, f := schedule(t, cluster, 1, map[float64]map[string]string{100: {"a-1": "node-1", "b-2": "node-3"}})
+		if task := reports[110].Tasks[2]; f.Migrations != 1 || f.PausedSeconds != 10 || task.Node != "node-3" || task.GetCpu() != reports[100].Tasks[2].GetCpu() {
 			t.Errorf("the move gave %+v, %+v and %v", f, f.Placed, task)
 		}
 		near(t, "throughput", tuples.Throughput, 1000, 1e-9)
-		near(t, "the remote share", f.RemoteShare, 0.25, 0.001)
+		near(t, "the remote share", f.RemoteShare, 0.5, 0.001)
 		// Results wait 10 s, and drain in 1.1 s more: all of them, or else the half that is b-2's.
+		// Its new node is empty, so no other task restarts.
 		all := 1e3 * (10 * 11.1 / 2) / 200
 		if want, exact := map[string]float64{"100": all, "1e6": all / 2}[buffer]; exact {
 			near(t, "with a buffer of "+buffer+", the mean latency", tuples.MeanLatencyMs, want, 0.05)
 		} else if tuples.MeanLatencyMs < all/2 || tuples.MeanLatencyMs > all {
 			t.Errorf("with a buffer of %s, the mean latency is %v ms", buffer, tuples.MeanLatencyMs)
+		}
+	}
+}
+
+func TestAMoveRestartsTheTasksAtBothEndsAndNoOthers(t *testing.T) {
+	const six = `hook = "schedule"
+		stage = [{name = "a", cost = "100us", parallelism = 6}]`
+	for _, lost := range []bool{false, true} {
+		s := start(t, six, ideal, constant(1000)).deal(3)
+		want := []int64{10, 10, 0, 10, 10, 0}
+		if lost {
+			s.tasks[0].starts, want = never, []int64{10, 0, 0, 0, 0, 0}
+		}
+		s.move(0, 1)
+		for i, task := range s.tasks {
+			if task.starts != want[i] {
+				t.Errorf("with lost = %v, task %d starts at %d s, want %d", lost, i, task.starts, want[i])
+			}
 		}
 	}
 }
