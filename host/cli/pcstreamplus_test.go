@@ -34,6 +34,7 @@ func TestPcstreamPlusRevisesAThousandTasksWithinTheDefaultDeadline(t *testing.T)
 	for _, fanOut := range []int{2, 30} {
 		cluster := thousandTasks(fanOut)
 		even := scheduler(t, core.Config{Policies: []string{"even"}, Simulate: true})(cluster).GetSchedule()
+		cluster.MoveSeconds = new(0.0) // so that any gain repays it
 		for _, task := range cluster.Tasks {
 			task.Node = even.Assignment[task.Name]
 		}
@@ -51,6 +52,18 @@ func TestPcstreamPlusRunsTopNAlikeInWasmAndCompiledIn(t *testing.T) {
 	}
 	if native, wasm := figures("pcstream-plus"), figures("pcstream-plus.wasm"); native != wasm {
 		t.Errorf("compiled in:\n%s\nin Wasm:\n%s", native, wasm)
+	}
+}
+
+func TestPcstreamPlusIsNoSlowerThanEvenOverAWholeRunOnFewerNodes(t *testing.T) {
+	long(t)
+	for _, network := range []string{"network-high", "network-low"} {
+		under := func(policy string) result {
+			return run(t, 0, "-w", "topn", "-p", policy, "--cluster", clusterExample(t, network))
+		}
+		if ours, even := under("pcstream-plus"), under("even"); ours.MeanLatencyMs > even.MeanLatencyMs || ours.ActiveNodes >= even.ActiveNodes {
+			t.Errorf("pcstream-plus has %s\nand even %s", ours.stdout, even.stdout)
+		}
 	}
 }
 

@@ -92,6 +92,12 @@ func (d *decision) relieve() sdk.Assignment {
 		d.nextRelief, d.harm = d.r.Time+d.Settle, 0
 		return assign.Answer(d.home, "no moves were found that help")
 	}
+	// A node that stays full hides how much its tasks need, so the forecast cannot show that gain.
+	full := d.r.Time-d.unsaturated >= d.Settle && d.busiest(d.home, d.present()) >= 0.99
+	if !full && !d.harmed() && !d.shortOfMemory() && !d.repays(nodes) {
+		d.nextRelief = d.r.Time + d.Settle
+		return assign.Answer(d.home, "moves would not repay their pause")
+	}
 	return assign.Answer(nodes, fmt.Sprintf("moving %d of %d tasks leaves %s", assign.Moves(d.home, nodes), len(nodes), d.describe(nodes)))
 }
 
@@ -109,14 +115,14 @@ func (d *decision) improve() sdk.Assignment {
 	n := assign.Moves(d.home, nodes)
 	// Where only some tasks may move at once, a step need only gain its share, and more may follow.
 	allowed := min(float64(d.r.MaxMoves)/float64(len(nodes)), 1)
-	if n == 0 || after.cost >= (1-float64(allowed*d.Margin))*before.cost || !d.legal(nodes) {
+	if n == 0 || after.cost >= (1-float64(allowed*d.Margin))*before.cost || !d.legal(nodes) || !d.repays(nodes) {
 		return assign.Answer(d.home, "no moves were found that would repay their pauses")
 	}
 	if allowed < 1 {
 		d.nextGain = d.r.Time
 	}
 	return assign.Answer(nodes, fmt.Sprintf("moving %d of %d tasks repays the pause within %v, and leaves %s, down from %.0f%%",
-		n, len(nodes), d.Horizon, d.describe(nodes), 100*share))
+		n, len(nodes), d.payback().Round(time.Minute), d.describe(nodes), 100*share))
 }
 
 func (d *decision) solve(p *problem, start []int32, effort int) ([]int, score) {

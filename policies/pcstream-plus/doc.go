@@ -1,11 +1,19 @@
 // Package pcstreamplus is a scheduler that improves on Pc-Stream's. It partitions by multilevel
-// annealing, plans for the highest load that it remembers, and charges each move for its pause.
+// annealing, plans for the highest load that it remembers, and moves only when that repays the pause.
 //
-// It aims at latency, and not at few nodes. Unmeasured tasks fill the largest nodes in the
-// order listed, at TasksPerCore, which costs no pause and pays if tasks are listed in the order
-// of the flow. When a node has been overloaded for Settle, or shorter overloads have cost as
-// much as a pause would, it makes room on all nodes in one pause. It never asks for more moves
-// than the host allows.
+// It aims at latency, and not at few nodes. Unmeasured tasks fill the largest nodes at
+// TasksPerCore, with a like part of every operator on each, which costs no pause. It never asks
+// for more moves than the host allows.
+//
+// # When it moves
+//
+// It takes a move to restart every task of the nodes at both ends, as in Storm. If a share s of
+// the results passes through those tasks, a pause of T seconds costs sT²/2 in delay, and more the
+// busier the nodes are. A plan is followed only if it saves more than that at the forecast load,
+// within as long as the tasks have run, or at least MinHorizon and at most Horizon.
+//
+// It makes room without that test if a node has no CPU left after Settle or is short of memory,
+// or if shorter overloads have already cost as much as a pause would.
 //
 // # The objective
 //
@@ -15,8 +23,7 @@
 //   - Latency, weighted by 1 − Beta. Each operator's input counts as one hop, and the wait for
 //     a core follows M/M/1 or M/M/2. No engine says what a hop takes, so half of the latency
 //     that is not CPU time is put down to hops, at most 1 ms each.
-//   - Pauses. Moving a task that has a share s of its operator's tuples, for T seconds, adds
-//     sT²/2 to latency, spread over Horizon.
+//   - A small toll on each task that moves, for the wait of its own tuples.
 //
 // With Beta and Overload at 1, it is a plain graph partitioner.
 //
@@ -39,6 +46,6 @@
 //     FirstEffort.
 //   - Running tasks get only Effort, and start from where they are, so thousands of them
 //     improve only a little at each search.
-//   - It does not know that Storm restarts other tasks when one moves, and has not been run on
-//     Storm.
+//   - It does not count the tuples that a restart loses, which Storm sends again only after
+//     their timeout. On an engine that stops only the moved task, it moves too seldom.
 package pcstreamplus

@@ -61,12 +61,42 @@ func TestTasksMoveOnlyIfTheGainRepaysThePause(t *testing.T) {
 	for _, c := range []struct {
 		seconds     float64
 		most, moves int
-	}{{10, 8, 2}, {10, 1, 2}, {10, 0, 0}, {600, 8, 0}} {
+	}{{1, 8, 2}, {1, 1, 2}, {1, 0, 0}, {10, 8, 0}, {math.NaN(), 8, 0}} {
 		r := twoPipelines(0, 1, 0, 0, 1, 0, 1, 1)
 		r.MoveSeconds, r.MaxMoves = c.seconds, c.most
 		if moved := follow(t, sdktest.New[Policy](t), r, 100); moved != c.moves {
 			t.Errorf("with a pause of %v s and %d moves at once, %d tasks moved, want %d", c.seconds, c.most, moved, c.moves)
 		}
+	}
+}
+
+func TestTasksThatHaveRunLongerMoveForLess(t *testing.T) {
+	p, r := sdktest.New[Policy](t), twoPipelines(0, 1, 0, 0, 1, 0, 1, 1)
+	r.MoveSeconds = 5
+	young := follow(t, p, r, 100)
+	r.Time += 48 * time.Hour
+	if old := follow(t, p, r, 100); young != 0 || old == 0 {
+		t.Errorf("%d tasks moved at first, and %d two days later", young, old)
+	}
+}
+
+func TestAMoveIsChargedForEveryTaskAtBothEnds(t *testing.T) {
+	r := twoPipelines(0, 0, 0, 0, 1, 1, 1, 1)
+	d := &decision{Policy: sdktest.New[Policy](t), r: r, home: r.Unchanged().Nodes}
+	// The busiest node is then 40% or 50% busy.
+	for want, nodes := range map[float64][]int{0: d.home, 0.5 * 50 / 0.6: {0, 0, 0, 2, 1, 1, 1, 1}, 50 / 0.5: {0, 0, 0, 1, 1, 1, 1, 1}} {
+		if got := d.restartDelay(nodes); math.Abs(got-want) > 1e-9 {
+			t.Errorf("moving to %v costs %v, want %v", nodes, got, want)
+		}
+	}
+}
+
+func TestABusyNodeThatKeepsUpIsNotWorthAPause(t *testing.T) {
+	r := twoPipelines(0, 0, 0, 0, 1, 1, 1, 1)
+	r.Nodes[1].Forecast[4].CPU = 1.8
+	a := sdktest.Schedule(t, sdktest.New[Policy](t), r)
+	if wantReason(t, a, "would not repay"); assign.Moves(r.Unchanged().Nodes, a.Nodes) > 0 {
+		t.Errorf("the nodes are %v", a.Nodes)
 	}
 }
 
@@ -91,7 +121,7 @@ func TestSpikeMovesNothingUnlessItLastsOrDoesHarm(t *testing.T) {
 }
 
 func TestMigrationFollowsTheForecast(t *testing.T) {
-	for _, peak := range []sdk.Resources{{CPU: 1.8, MemoryMB: 820}, {CPU: 0.8, MemoryMB: 1800}} {
+	for _, peak := range []sdk.Resources{{CPU: 2.1, MemoryMB: 820}, {CPU: 0.8, MemoryMB: 1800}} {
 		r := twoPipelines(0, 0, 0, 0, 1, 1, 1, 1)
 		r.Nodes[1].Forecast[4] = peak
 		a := sdktest.Schedule(t, sdktest.New[Policy](t), r)
@@ -121,9 +151,12 @@ func TestRunningTasksMakeWayIfTheyMay(t *testing.T) {
 	}
 }
 
-func TestUnmeasuredTasksGoInOrderToTheLargestNodes(t *testing.T) {
+func TestUnmeasuredOperatorsAreSharedAmongTheLargestNodes(t *testing.T) {
 	r := sdktest.Cluster(sized(0.5, 1, 0.5, 1), slices.Repeat([]sdk.Resources{{CPU: math.NaN(), MemoryMB: math.NaN()}}, 6))
-	if a := sdktest.Schedule(t, sdktest.New[Policy](t), r); !slices.Equal(a.Nodes, []int{1, 1, 1, 3, 3, 3}) {
+	for task, operator := range []string{"a", "a", "b", "b", "b", "b"} {
+		r.Tasks[task].Operator = operator
+	}
+	if a := sdktest.Schedule(t, sdktest.New[Policy](t), r); !slices.Equal(a.Nodes, []int{1, 3, 1, 1, 3, 3}) {
 		t.Errorf("the nodes are %v: %s", a.Nodes, a.Reason)
 	}
 }
@@ -177,6 +210,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 	for name, spoil := range map[string]func(*Policy){
 		"beta":           func(p *Policy) { p.Beta = 2 },
 		"horizon":        func(p *Policy) { p.Horizon = 0 },
+		"pause":          func(p *Policy) { p.Pause = -1 },
 		"headroom":       func(p *Policy) { p.Headroom = math.NaN() },
 		"tasks_per_core": func(p *Policy) { p.TasksPerCore = 0 },
 		"first_effort":   func(p *Policy) { p.FirstEffort = 0 },

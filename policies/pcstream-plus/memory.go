@@ -96,10 +96,22 @@ func (d *decision) saturated() bool {
 	return false
 }
 
+// shortOfMemory says that a node with tasks is expected to pass the threshold in memory. Running out
+// would stop its tasks anyway.
+func (d *decision) shortOfMemory() bool {
+	loads := d.r.Loads(d.r.Unchanged())
+	for node, base := range d.bases() {
+		if mb := loads[node].MemoryMB; mb > 0 && base.MemoryMB+mb > d.Overload*rounding*d.r.Nodes[node].Capacity.MemoryMB {
+			return true
+		}
+	}
+	return false
+}
+
 // harmed says that overloads have cost the tuples as much as a pause would now. So a lone spike moves
 // nothing, and after worse ones the moves wait for a lull.
 func (d *decision) harmed() bool {
-	pause := known(d.r.MoveSeconds)
+	pause := d.pause()
 	return d.harm > 0 && d.harm > pause*pause/2*d.model().traffic
 }
 

@@ -1,7 +1,9 @@
 package pcstreamplus
 
 import (
+	"cmp"
 	"math"
+	"slices"
 
 	"github.com/phost-project/phost/sdk"
 )
@@ -61,6 +63,19 @@ func newModel(r *sdk.ScheduleRequest) *model {
 	return m
 }
 
+// interleaved orders the tasks by how far through their operators' lists they are.
+func (m *model) interleaved() []int {
+	sizes, ranks, order := make([]float64, len(m.input)), make([]float64, len(m.operator)), make([]int, len(m.operator))
+	for task, operator := range m.operator {
+		order[task], ranks[task] = task, sizes[operator]+0.5
+		sizes[operator]++
+	}
+	slices.SortStableFunc(order, func(a, b int) int {
+		return cmp.Compare(ranks[a]/sizes[m.operator[a]], ranks[b]/sizes[m.operator[b]])
+	})
+	return order
+}
+
 // remote returns the share of the traffic that goes between nodes, and how many hops of a result do.
 func (m *model) remote(nodes []int) (share, hops float64) {
 	for _, t := range m.r.Traffic {
@@ -109,7 +124,6 @@ func (d *decision) problem(cores []float64, level float64) *problem {
 		v := &p.graph[task]
 		v.needs, v.home, v.tasks = amount{cores[task] * perCore, known(t.Needs.MemoryMB) * perMB}, int32(t.Node), 1
 		if t.Node != sdk.NoNode {
-			// The time of a hop is a guess, so no move may count on saving much by one.
 			v.toll = d.pauseSeconds(task) / min(d.hopSeconds(), 0.001)
 		}
 	}
@@ -126,10 +140,11 @@ func (d *decision) problem(cores []float64, level float64) *problem {
 	return p
 }
 
-// pauseSeconds is what moving a task adds to the mean latency over the horizon. Its share of the
-// tuples waits for half the pause, for as long as the pause lasts. No move is quite free.
+// pauseSeconds is the least that moving a task adds to the mean latency: its own share of the tuples
+// waits for half the pause, once in the longest horizon. It keeps a search from needless moves,
+// and repays then judges the result at its whole cost.
 func (d *decision) pauseSeconds(task int) float64 {
-	pause := max(known(d.r.MoveSeconds), 0.1)
+	pause := d.pause()
 	return max(d.model().share[task], 0.1/float64(len(d.home))) * pause * pause / 2 / d.Horizon.Seconds()
 }
 

@@ -19,7 +19,9 @@ type Policy struct {
 	Partition bool    `default:"true" help:"keep tasks that talk together; if false, new tasks are spread evenly and only overloads move any"`
 	Migrate   bool    `default:"true" help:"move tasks off nodes that are expected to be overloaded; if false, only off saturated ones"`
 
-	Horizon      time.Duration `default:"48h" help:"time in which a move must repay its pause, and in which a peak is half forgotten"`
+	Horizon      time.Duration `default:"48h" help:"longest time in which a move must repay its pause, and the time in which a peak is half forgotten"`
+	MinHorizon   time.Duration `default:"1h" help:"shortest time in which a move must repay its pause; between the two, it is as long as the tasks have run"`
+	Pause        time.Duration `default:"10s" help:"how long a move is taken to stop tasks, if the engine does not say"`
 	Headroom     float64       `default:"0.5" help:"growth of the load to leave room for, when running tasks are moved"`
 	TasksPerCore float64       `default:"4" help:"how densely to place tasks that are not yet measured"`
 
@@ -50,6 +52,8 @@ func (p *Policy) Init() error {
 	switch {
 	case p.Horizon <= 0:
 		return errors.New("horizon must be above 0")
+	case p.MinHorizon < 0 || p.Pause < 0:
+		return errors.New("min_horizon and pause must not be negative")
 	case !(p.Headroom >= 0 && p.Headroom <= 100):
 		return errors.New("headroom must be from 0 to 100")
 	case !(p.TasksPerCore > 0):

@@ -32,8 +32,9 @@ func (d *decision) place() sdk.Assignment {
 	return a
 }
 
-// guess places tasks of which nothing is known. That costs no pause, so it is worth a bet: that
-// the tasks are light, and that those listed together talk to each other.
+// guess places tasks of which nothing is known. That costs no pause, so it is worth a bet that the
+// tasks are light. Each node gets a like part of every operator, which balances the nodes whichever
+// operator turns out to be heavy.
 func (d *decision) guess() sdk.Assignment {
 	r, nodes := d.r, make([]int, len(d.r.Nodes))
 	for node := range nodes {
@@ -44,17 +45,18 @@ func (d *decision) guess() sdk.Assignment {
 	for ; used < len(nodes) && (used == 0 || cores*d.TasksPerCore < float64(len(r.Tasks))); used++ {
 		cores += r.Nodes[nodes[used]].Capacity.CPU
 	}
-	a, task, filled := r.Unchanged(), 0, 0.0
+	a, order, placed, filled := r.Unchanged(), d.model().interleaved(), 0, 0.0
 	for _, node := range nodes[:used] {
 		var load sdk.Resources
 		capacity := r.Nodes[node].Capacity
-		for filled += capacity.CPU; task < len(r.Tasks) && (float64(task)+0.5)*cores < filled*float64(len(r.Tasks)); task++ {
+		for filled += capacity.CPU; placed < len(order) && (float64(placed)+0.5)*cores < filled*float64(len(order)); placed++ {
+			task := order[placed]
 			if more := load.Plus(r.Tasks[task].Needs); more.Within(capacity) {
 				a.Nodes[task], load = node, more
 			}
 		}
 	}
-	a.Reason = fmt.Sprintf("not yet measured, so placed in the order listed on the largest %d of %d nodes", used, len(nodes))
+	a.Reason = fmt.Sprintf("not yet measured, so each operator is shared among the largest %d of %d nodes", used, len(nodes))
 	return a
 }
 
