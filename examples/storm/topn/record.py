@@ -19,6 +19,7 @@ class Round:
     reason: str
     held: bool
     moves: int
+    move_s: float | None  # what the last restart of a worker took
     tuples: float  # a second
     # Of the fullest node, as shares of its capacity.
     used: float
@@ -43,6 +44,7 @@ def _round(unix_s: float, inputs: str, action: str, reason: str | None, chosen_b
         reason=reason or "",
         held=told["max_moves"] == 0,
         moves=sum(t["node"] not in ("", chosen[t["name"]]) for t in told["tasks"]),
+        move_s=told["move_seconds"],
         tuples=told["tuples_per_second"],
         used=max((n["used_cpu"] or 0) / n["cpu"] for n in told["nodes"]),
         forecast=max((x or 0) / n["cpu"] for n in told["nodes"] for x in n["forecast_cpu"]),

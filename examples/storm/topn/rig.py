@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from harness.children import Children
 from harness.phost import Phost
 from topn import network, record, tally
-from topn.storm import Storm
+from topn.storm import SUPERVISORS, Storm
 
 EXECUTORS = 17
 PATIENCE_SECONDS = 300
@@ -47,14 +47,25 @@ class Rig:
         end = time.monotonic() + seconds
         self.wait("time to pass", lambda: time.monotonic() >= end)
 
+    def submit(self) -> None:
+        self.storm.client("topn.TopN", self.folder, str(SUPERVISORS))
+        self.wait("the first records", self.flowing)
+
+    def kill(self) -> None:
+        self.storm.client("topn.Kill")
+        self.wait("the workers to end", lambda: not self._live())
+
+    def _live(self) -> list[tally.Worker]:
+        now = time.time()
+        return [w for w in tally.workers(self.folder) if w.rates(now - 2, now)]
+
     def started(self) -> set[int]:
         """Returns the process id of every worker so far."""
         return {worker.pid for worker in tally.workers(self.folder)}
 
     def flowing(self) -> bool:
         """Reports whether every executor runs, and records go right through."""
-        now = time.time()
-        live = [w for w in tally.workers(self.folder) if w.rates(now - 2, now)]
+        now, live = time.time(), self._live()
         recent = tally.stretch(live, now - 2, now)
         return sum(w.executors for w in live) == EXECUTORS and recent.records > 0
 
@@ -63,6 +74,9 @@ class Rig:
 
     def stretch(self, start: float, end: float) -> tally.Stretch:
         return tally.stretch(tally.workers(self.folder), start, end)
+
+    def stopped_s(self, start: float, end: float) -> float:
+        return tally.stopped_s(tally.workers(self.folder), start, end)
 
     def measure(self, seconds: float) -> Measure:
         start, before = time.time(), network.sent_bytes()

@@ -1,11 +1,11 @@
-"""Runs TopN under EvenScheduler, hands it to phost, raises the rate, and kills phost."""
+"""Runs TopN under Storm's schedulers and phost's, raises the rate, and kills phost."""
 
 import argparse
 import math
 import statistics
 import sys
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from operator import attrgetter
 
 from harness.children import Children
@@ -13,13 +13,16 @@ from harness.errors import ExampleError, run_main
 from harness.phost import Phost
 from harness.scratch import scratch
 from topn import network, storm
-from topn.rig import Measure, Rig
+from topn.rig import EXECUTORS, Measure, Rig
 from topn.storm import CAPACITY_CORES, Storm
 
 FIRST_RATE = 160  # records a second
 # The steady load, in supervisors: too much for one, and enough to spare for two.
 STEADY_LOAD = 1.2
 THRESHOLD = 0.8
+# What an executor needs at that load, with room to spare. The schedulers that place by a
+# declared size are all told this.
+EXECUTOR_CORES = STEADY_LOAD * CAPACITY_CORES / THRESHOLD / EXECUTORS
 
 
 @dataclass(frozen=True)
@@ -47,13 +50,12 @@ def expect(holds: bool, failure: str) -> None:
         raise ExampleError(failure)
 
 
-def under_even(rig: Rig, form: Form) -> Measure:
-    say("starting Storm with EvenScheduler")
-    rig.storm.start(storm.EVEN)
+def under_default(rig: Rig, form: Form) -> Measure:
+    say("starting Storm with its default scheduler")
+    rig.storm.start(storm.DEFAULT)
     rig.set_rate(FIRST_RATE)
     say("submitting TopN")
-    rig.storm.submit("topn.TopN", rig.folder, str(storm.SUPERVISORS))
-    rig.wait("the first records", rig.flowing)
+    rig.submit()
     rig.pause(form.warmup_s)
     # What Storm itself costs differs between machines.
     cores = rig.measure(4).stretch.cores
@@ -91,21 +93,32 @@ def under_phost(rig: Rig, form: Form) -> Measure:
     return measure
 
 
-def compare(even: Measure, phost: Measure) -> None:
-    print("| scheduler | workers | records/s | tuples/s between workers | share | loopback kB/s |")
-    print("| --- | --- | --- | --- | --- | --- |")
-    for name, m in (("EvenScheduler", even), ("phost, `pcstream`", phost)):
+def afresh(rig: Rig, form: Form, scheduler: str, own: dict[str, object]) -> Measure:
+    say(f"submitting TopN again, to {scheduler}")
+    rig.kill()
+    rig.storm.restart_nimbus(scheduler, own)
+    rig.submit()
+    rig.pause(form.warmup_s)
+    return rig.measure(form.measure_s)
+
+
+def compare(measures: dict[str, Measure]) -> None:
+    print(
+        "| scheduler | workers | records/s | tuples/s between workers | share | loopback kB/s"
+        " | latency, ms | fullest node |"
+    )
+    print("| --- | --- | --- | --- | --- | --- | --- | --- |")
+    for name, m in measures.items():
         s = m.stretch
         sent = "unknown" if m.loopback_bytes is None else f"{m.loopback_bytes / 1000:.0f}"
         print(
             f"| {name} | {s.workers} | {s.records:.0f} | {s.remote:.0f} | {s.remote_share:.0%}"
-            f" | {sent} |"
+            f" | {sent} | {s.latency_ms:.0f} | {s.busiest_cores / CAPACITY_CORES:.0%} |"
         )
-    # As shares, so that a slower topology gains nothing.
-    expect(phost.stretch.remote_share < even.stretch.remote_share, "the traffic is no lower")
 
 
-def rise(rig: Rig, form: Form) -> None:
+def rise(rig: Rig, form: Form) -> float:
+    """Prints the moves, and returns how full the fullest node was at the first."""
     say("raising the rate")
     start, steady = time.time(), rig.rate
 
@@ -119,29 +132,33 @@ def rise(rig: Rig, form: Form) -> None:
 
     rig.wait("a migration", risen)
     settle(rig, time.time())
-    print("\n| move at | records/s | executors | fullest node | phost's reading | its forecast |")
-    print("| --- | --- | --- | --- | --- | --- |")
+    print(
+        "| moved by | at | records/s | executors | fullest node | phost's reading | its forecast"
+        " | records stopped for |"
+    )
+    print("| --- | --- | --- | --- | --- | --- | --- | --- |")
     rounds, fullness = rig.rounds(start), []
-    for r in rounds:
-        if r.moves:
-            before = rig.stretch(r.unix_s - 2 * form.step_s - 1, r.unix_s)
-            fullness.append(before.busiest_cores / CAPACITY_CORES)
-            print(
-                f"| {r.unix_s - start:.0f} s | {min(rate(r.unix_s), rig.rate):.0f} | {r.moves}"
-                f" | {fullness[-1]:.0%} | {r.used:.0%} | {r.forecast:.0%} |"
-            )
-            say(r.reason)
-    expect(fullness[0] < 1, "the first migration came after a node was over its capacity")
+    moves = [r for r in rounds if r.moves]
+    for r, end in zip(moves, [*(r.unix_s for r in moves[1:]), time.time()], strict=True):
+        before = rig.stretch(r.unix_s - 2 * form.step_s - 1, r.unix_s)
+        fullness.append(before.busiest_cores / CAPACITY_CORES)
+        print(
+            f"| `{r.chosen_by}` | {r.unix_s - start:.0f} s | {min(rate(r.unix_s), rig.rate):.0f}"
+            f" | {r.moves} | {fullness[-1]:.0%} | {r.used:.0%} | {r.forecast:.0%}"
+            f" | {rig.stopped_s(r.unix_s, end):.0f} s |"
+        )
+        say(r.reason)
     free = [r for r in rounds if not r.held]
     forecast, read = (
         next((f"at {r.unix_s - start:.0f} s" for r in free if share(r) > THRESHOLD), "never")
         for share in (attrgetter("forecast"), attrgetter("used"))
     )
     print(
-        f"\nThe first move came before any node was over its declared {CAPACITY_CORES} cores."
-        f"\nThe forecast passed {THRESHOLD:.0%} of that {forecast}, and the reading {read}."
-        f" The highest reading was {max(r.used for r in free):.0%}."
+        f"\nThe forecast passed {THRESHOLD:.0%} of a node's {CAPACITY_CORES} cores {forecast}, and"
+        f" the reading {read}. The highest reading was {max(r.used for r in free):.0%}."
+        f"\nThe last restart of a worker took {rounds[-1].move_s or math.nan:.0f} s.\n"
     )
+    return fullness[0]
 
 
 def kill_phost(rig: Rig, form: Form) -> None:
@@ -157,14 +174,32 @@ def kill_phost(rig: Rig, form: Form) -> None:
     print(
         f"After phost was killed, the same Nimbus and {after.workers} workers went on, at"
         f" {after.records:.0f} of {rig.rate:.0f} records/s, with {after.failed:.0f} failing."
-        "\nThe fullest node was at"
-        f" {after.busiest_cores / CAPACITY_CORES:.0%}, and the top items were {rig.rankings()[-1]}."
+        f"\nThe fullest node was at {after.busiest_cores / CAPACITY_CORES:.0%}, and the top items"
+        f" were {rig.rankings()[-1]}.\n"
     )
+
+
+def serve(children: Children, form: Form, policy: str, settings: str = "") -> Phost:
+    return Phost(
+        children,
+        f'policy = ["{policy}"]\nmode = "act"\nforecast_step = "{form.step_s}s"\n'
+        f'cool_down = "10s"\n[set.{policy}]\noverload = {THRESHOLD}\nsettle = "10s"\n{settings}',
+    )
+
+
+def under_plus(rig: Rig, form: Form, children: Children) -> Measure:
+    start = time.time()
+    rig.phost = serve(children, form, "pcstream-plus", f"tasks_per_core = {1 / EXECUTOR_CORES}\n")
+    measure = afresh(rig, form, storm.PHOST, {"phost.server": rig.phost.url, "phost.job": "plus"})
+    chosen_by = {r.chosen_by for r in rig.rounds(start)}
+    expect("pcstream-plus" in chosen_by, f"the executors were placed by {chosen_by}")
+    rise(rig, replace(form, low=1, high=1))
+    return measure
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--short", action="store_true", help="check, with less measuring")
+    parser.add_argument("--short", action="store_true", help="check less, and measure less")
     parser.add_argument(
         "--every-interface",
         action="store_true",
@@ -175,22 +210,28 @@ def main() -> None:
         network.enter("topn.run")
     form = SHORT if flags.short else LONG
     with scratch("storm") as folder, Children(folder) as children:
-        phost = Phost(
-            children,
-            f'policy = ["pcstream"]\nmode = "act"\nforecast_step = "{form.step_s}s"\n'
-            f'cool_down = "10s"\n[set.pcstream]\noverload = {THRESHOLD}\nsettle = "10s"\n',
-        )
+        phost = serve(children, form, "pcstream")
         settings = {
             "phost.server": phost.url,
             "phost.token.file": str(phost.engine_token),
             "phost.measure.secs": form.step_s,
             "phost.warmup.secs": form.warmup_s,
+            "topology.component.cpu.pcore.percent": 100 * EXECUTOR_CORES,
         }
         with Storm(children, settings) as cluster:
             rig = Rig(children, cluster, phost)
-            compare(under_even(rig, form), under_phost(rig, form))
-            rise(rig, form)
+            default, paper = under_default(rig, form), under_phost(rig, form)
+            # As shares, so that a slower topology gains nothing.
+            lower = paper.stretch.remote_share < default.stretch.remote_share
+            expect(lower, "the traffic is no lower")
+            measures, steady = {"Storm's default": default, "phost, `pcstream`": paper}, rig.rate
+            expect(rise(rig, form) < 1, "the first migration came after a node was over capacity")
             kill_phost(rig, form)
+            if not flags.short:
+                rig.set_rate(steady)
+                measures["Storm's resource-aware"] = afresh(rig, form, storm.RESOURCE_AWARE, {})
+                measures["phost, `pcstream-plus`"] = under_plus(rig, form, children)
+            compare(measures)
 
 
 if __name__ == "__main__":

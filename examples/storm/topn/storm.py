@@ -11,7 +11,8 @@ from harness.children import Child, Children
 from harness.phost import ROOT
 from harness.ports import LOOPBACK, free_ports, listening
 
-EVEN = "org.apache.storm.scheduler.EvenScheduler"
+DEFAULT = "org.apache.storm.scheduler.DefaultScheduler"
+RESOURCE_AWARE = "org.apache.storm.scheduler.resource.ResourceAwareScheduler"
 PHOST = "phost.storm.Scheduler"
 SUPERVISORS = 3
 SLOTS = 2
@@ -34,7 +35,8 @@ SETTINGS = {
     "topology.bolt.wait.park.microsec": 20_000,
     "topology.spout.wait.park.microsec": 20_000,
     "topology.backpressure.wait.park.microsec": 20_000,
-    "topology.component.resources.onheap.memory.mb": 64.0,
+    # Or the resource-aware scheduler would need several workers on a supervisor.
+    "topology.worker.max.heap.size.mb": 4096.0,
     "storm.metricstore.class": "org.apache.storm.metricstore.NoOpMetricStore",
     "storm.daemon.metrics.reporter.plugins": [],
 }
@@ -71,7 +73,7 @@ class Storm:
             "nimbus.seeds": [LOOPBACK],
             "nimbus.thrift.port": self._nimbus_port,
             "supervisor.cpu.capacity": 100 * CAPACITY_CORES,
-            "worker.childopts": ["-Xms96m", "-Xmx512m", *self._flags],
+            "worker.childopts": ["-Xms96m", "-Xmx%HEAP-MEM%m", *self._flags],
             "topology.worker.logwriter.childopts": ["-Xmx32m", *self._flags],
             "topology.auto.task.hooks": ["phost.storm.TrafficHook", "topn.Tally"],
             **settings,
@@ -87,7 +89,7 @@ class Storm:
         main = "org.apache.storm.shade.org.apache.zookeeper.server.ZooKeeperServerMain"
         zookeeper = self._java("zookeeper", {}, main, config)
         zookeeper.wait_until(lambda: listening(self._zookeeper_port))
-        self._start_nimbus(scheduler)
+        self._start_nimbus(scheduler, {})
         for i in range(SUPERVISORS):
             port, *slots = self._ports[i * (1 + SLOTS) :][: 1 + SLOTS]
             own = {"supervisor.thrift.port": port, "supervisor.slots.ports": slots}
@@ -95,17 +97,18 @@ class Storm:
             supervisor = self._java(f"supervisor{i + 1}", own, main)
             supervisor.wait_until(partial(listening, port))
 
-    def restart_nimbus(self, scheduler: str) -> None:
+    def restart_nimbus(self, scheduler: str, own: Mapping[str, object] | None = None) -> None:
         self.nimbus.stop()
-        self._start_nimbus(scheduler)
+        self._start_nimbus(scheduler, own or {})
 
-    def submit(self, main: str, *arguments: str | Path) -> None:
+    def client(self, main: str, *arguments: str | Path) -> None:
+        """Runs a class of the topology's jar to its end."""
         jar = os.environ["TOPN_JAR"]
-        self._java("submit", {}, f"-Dstorm.jar={jar}", main, *arguments).finish()
+        self._java("client", {}, f"-Dstorm.jar={jar}", main, *arguments).finish()
 
-    def _start_nimbus(self, scheduler: str) -> None:
+    def _start_nimbus(self, scheduler: str, own: Mapping[str, object]) -> None:
         main = "org.apache.storm.daemon.nimbus.Nimbus"
-        self.nimbus = self._java("nimbus", {"storm.scheduler": scheduler}, main)
+        self.nimbus = self._java("nimbus", {"storm.scheduler": scheduler, **own}, main)
         self.nimbus.wait_until(lambda: listening(self._nimbus_port))
 
     def _java(self, name: str, own: Mapping[str, object], *arguments: str | Path) -> Child:

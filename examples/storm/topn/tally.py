@@ -1,7 +1,9 @@
 """The totals that each worker writes through topn.Tally."""
 
 import json
+import math
 from dataclasses import dataclass
+from itertools import pairwise
 from pathlib import Path
 from typing import NamedTuple
 
@@ -13,6 +15,8 @@ class Totals(NamedTuple):
     remote: float
     acked: float  # records
     failed: float
+    timed: float = 0  # records
+    latency_ms: float = 0  # of those, in all
 
 
 @dataclass(frozen=True)
@@ -49,6 +53,7 @@ class Stretch:
     workers: int
     records: float
     failed: float
+    latency_ms: float  # from a record's spout to its acknowledgement
     local: float
     remote: float
     cores: float
@@ -59,15 +64,28 @@ class Stretch:
         return self.remote / (self.local + self.remote)
 
 
+def stopped_s(all_workers: list[Worker], start: float, end: float) -> float:
+    """Returns the longest time in which no record was acknowledged."""
+    acks = [
+        b.unix_s
+        for w in all_workers
+        for a, b in pairwise(w.totals)
+        if b.acked > a.acked and start <= b.unix_s <= end
+    ]
+    return max(b - a for a, b in pairwise([start, *sorted(acks), end]))
+
+
 def stretch(all_workers: list[Worker], start: float, end: float) -> Stretch:
     rates = [(w.supervisor, r) for w in all_workers if (r := w.rates(start, end))]
     cores: dict[str, float] = {}
     for supervisor, r in rates:
         cores[supervisor] = cores.get(supervisor, 0) + r.cpu_s
+    timed = sum(r.timed for _, r in rates)
     return Stretch(
         workers=len(rates),
         records=sum(r.acked for _, r in rates),
         failed=sum(r.failed for _, r in rates),
+        latency_ms=sum(r.latency_ms for _, r in rates) / timed if timed else math.nan,
         local=sum(r.local for _, r in rates),
         remote=sum(r.remote for _, r in rates),
         cores=sum(cores.values()),

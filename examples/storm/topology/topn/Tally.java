@@ -30,6 +30,8 @@ public final class Tally extends BaseTaskHook {
   private static final AtomicLong REMOTE = new AtomicLong();
   private static final AtomicLong ACKED = new AtomicLong();
   private static final AtomicLong FAILED = new AtomicLong();
+  private static final AtomicLong TIMED = new AtomicLong();
+  private static final AtomicLong LATENCY_MS = new AtomicLong();
 
   private Set<Integer> near;
 
@@ -56,7 +58,7 @@ public final class Tally extends BaseTaskHook {
   private static void write(Path file) {
     double now = System.currentTimeMillis() / 1e3;
     double cpu = SYSTEM.getProcessCpuTime() / 1e9;
-    String line = List.of(now, cpu, LOCAL, REMOTE, ACKED, FAILED) + "\n";
+    String line = List.of(now, cpu, LOCAL, REMOTE, ACKED, FAILED, TIMED, LATENCY_MS) + "\n";
     try {
       Files.writeString(file, line, StandardOpenOption.CREATE, StandardOpenOption.APPEND);
     } catch (IOException e) {
@@ -75,6 +77,11 @@ public final class Tally extends BaseTaskHook {
   @Override
   public void spoutAck(SpoutAckInfo info) {
     ACKED.incrementAndGet();
+    // Storm times only a sample of the records, and gives the others a negative latency.
+    if (info.completeLatencyMs != null && info.completeLatencyMs >= 0) {
+      TIMED.incrementAndGet();
+      LATENCY_MS.addAndGet(info.completeLatencyMs);
+    }
   }
 
   @Override

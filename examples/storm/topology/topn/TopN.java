@@ -12,6 +12,8 @@ public final class TopN {
   /** The key of a folder that the workers share with the script that runs them. */
   static final String FOLDER = "topn.folder";
 
+  static final String NAME = "topn";
+
   private TopN() {}
 
   /** Takes that folder, and a number of workers. */
@@ -29,7 +31,7 @@ public final class TopN {
     conf.setNumAckers(2);
     conf.setMessageTimeoutSecs(10);
     conf.setMaxSpoutPending(50);
-    StormSubmitter.submitTopology("topn", conf, builder.createTopology());
+    StormSubmitter.submitTopology(NAME, conf, builder.createTopology());
   }
 
   static Map<String, Object> everySecond() {
