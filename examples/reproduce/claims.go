@@ -126,8 +126,8 @@ func pcStream(l lab) ([]finding, error) {
 	active, nodes := ours.mean(func(s summary) float64 { return s.ActiveNodes }), float64(len(ours.Runs[0].Nodes))
 	const latencies = "9.2 ms against 18.3 for Tc-Storm"
 	return []finding{
-		faster("once settled", latencies, ours, baselines),
-		faster("with every pause", latencies, wholeRun, wholeBaselines),
+		faster("unguarded, once settled", latencies, ours, baselines),
+		faster("unguarded, with every pause", latencies, wholeRun, wholeBaselines),
 		{
 			"higher throughput than even and Tc-Storm", "741 tuples/s against 538 and 643",
 			fmt.Sprintf("%.0f against %s", ours.mean(throughput), strings.Join(others, " and ")), simulated, ahead,
@@ -140,7 +140,7 @@ func pcStream(l lab) ([]finding, error) {
 // forecastError sets each busy node's forecast for the next minute against its mean load in
 // that minute. It leaves out the first hour, in which the forecaster gathers its history.
 func forecastError(l lab) (percent float64, err error) {
-	record, err := l.record("pcstream", "--policy", "pcstream", "--workload", "topn")
+	record, err := l.record("pcstream", "--policy", "pcstream", "--set", "pcstream.horizon=0s", "--workload", "topn")
 	if err != nil {
 		return 0, err
 	}

@@ -73,10 +73,11 @@ func TestPcstreamPlusHasLowerP99WithHalfTheMigrationsOnARealTrace(t *testing.T) 
 	if data == "" {
 		t.Skip("needs PHOST_DATA")
 	}
-	under := func(policy string) result {
-		return run(t, 0, "-w", "topn", "-p", policy, "--rate", filepath.Join(data, "rates/nab/nyc_taxi.csv"), "--step", "1m", "--peak", 5000, "--duration", "4h", "--seed", 2)
+	flags := []any{"-w", "topn", "--rate", filepath.Join(data, "rates/nab/nyc_taxi.csv"), "--step", "1m", "--peak", 5000, "--duration", "4h", "--seed", 2}
+	under := func(policy ...any) result {
+		return run(t, 0, join(flags, []any{"-p"}, policy)...)
 	}
-	if ours, paper := under("pcstream-plus"), under("pcstream"); ours.P99LatencyMs >= paper.P99LatencyMs || 2*ours.Migrations > paper.Migrations {
+	if ours, paper := under("pcstream-plus"), under("pcstream", "--set", "pcstream.horizon=0s"); ours.P99LatencyMs >= paper.P99LatencyMs || 2*ours.Migrations > paper.Migrations {
 		t.Errorf("pcstream-plus has %s\nand pcstream %s", ours.stdout, paper.stdout)
 	}
 }

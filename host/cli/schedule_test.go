@@ -66,6 +66,22 @@ func TestPcstreamPlacesAThousandTasksWithinItsFuelAndAlikeInWasm(t *testing.T) {
 	}
 }
 
+func TestPcstreamWeighsMovingAThousandTasksWithinTheDefaultDeadline(t *testing.T) {
+	slow(t)
+	const fuel = 5 * time.Millisecond // what 50 ms on the clock allow
+	cluster := thousandTasks(10)
+	even := scheduler(t, core.Config{Policies: []string{"even"}, Simulate: true})(cluster).GetSchedule()
+	cluster.MoveSeconds, cluster.LatencySeconds = new(10.0), new(1.0)
+	for _, task := range cluster.Tasks {
+		task.Node = even.Assignment[task.Name]
+	}
+	wasm := scheduler(t, core.Config{Policies: []string{guest("pcstream.wasm")}, Simulate: true, Deadline: fuel})(cluster)
+	native := scheduler(t, core.Config{Policies: []string{"pcstream"}, Simulate: true})(cluster)
+	if got := wasm.GetSchedule().Assignment; maps.Equal(got, even.Assignment) || !maps.Equal(got, native.GetSchedule().Assignment) {
+		t.Errorf("Wasm has %s; compiled in, %s", wasm.Reason, native.Reason)
+	}
+}
+
 // BenchmarkThousandTasks times whole decisions. Even does next to nothing, so its time is
 // that of checking, encoding and decoding the request.
 func BenchmarkThousandTasks(b *testing.B) {
@@ -93,23 +109,30 @@ func TestPcstreamBeatsEvenOnTopNOnceSettled(t *testing.T) {
 	if err := os.WriteFile(path, []byte(trace), 0o600); err != nil {
 		t.Fatal(err)
 	}
-	settled := 0
 	for seed := 1; seed <= 5; seed++ {
 		under := func(policy string) result {
 			return run(t, 0, "-w", "topn", "-p", policy, "--seed", seed, "--rate", path, "--step", "1m", "--warmup", "40m")
 		}
 		ours, even := under("pcstream"), under("even")
-		// Its nodes are near the threshold, so noise can still cause a move, whose pause outweighs the rest.
-		still := ours.PausedSeconds == 0
-		if still {
-			settled++
-		}
-		if still && ours.MeanLatencyMs >= even.MeanLatencyMs || ours.Throughput < even.Throughput-1e-6 || ours.ActiveNodes >= even.ActiveNodes {
+		if ours.MeanLatencyMs >= even.MeanLatencyMs || ours.Throughput < even.Throughput-1e-6 || ours.ActiveNodes >= even.ActiveNodes {
 			t.Errorf("seed %d: pcstream has %s\nand even %s", seed, ours.stdout, even.stdout)
 		}
 	}
-	if settled < 3 {
-		t.Errorf("only %d of 5 runs settled", settled)
+}
+
+func TestPcstreamsPausesDoNoHarmOverAWholeRun(t *testing.T) {
+	long(t)
+	for _, c := range []struct {
+		network string
+		peak    int
+		most    float64 // of even's latency
+	}{{"network-high", 5000, 1.05}, {"network-low", 5000, 1.05}, {"network-low", 7500, 0.01}} {
+		under := func(policy string) result {
+			return run(t, 0, "-w", "topn", "-p", policy, "--cluster", clusterExample(t, c.network), "--peak", c.peak)
+		}
+		if ours, even := under("pcstream"), under("even"); ours.MeanLatencyMs > c.most*even.MeanLatencyMs {
+			t.Errorf("pcstream has %s\nand even %s", ours.stdout, even.stdout)
+		}
 	}
 }
 

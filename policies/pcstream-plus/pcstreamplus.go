@@ -64,7 +64,7 @@ func (p *Policy) Init() error {
 	return p.paper().Init()
 }
 
-// paper returns a new pcstream with the same settings. Its unit of work takes half as long.
+// paper returns a new pcstream with the same settings, but no guard. Its unit of work takes half as long.
 func (p *Policy) paper() *pcstream.Policy {
 	return &pcstream.Policy{
 		Alpha: p.Alpha, Beta: p.Beta, Overload: p.Overload, Remote: p.Remote, Partition: p.Partition, Migrate: p.Migrate,

@@ -2,6 +2,7 @@ package pcstream
 
 import (
 	"fmt"
+	"math"
 	"slices"
 	"strings"
 
@@ -32,25 +33,34 @@ func (d *decision) decide() sdk.Assignment {
 		return d.stay("no task may move now")
 	case d.settling():
 		return d.stay("waiting for the tasks to settle")
+	case d.brief():
+		return d.stay("waiting to see whether an overload lasts")
 	}
 	nodes, reason := d.migrate(d.now.home)
 	due, fullest := d.due(), d.now.fullest(nodes)
 	saturated := fullest > max(1-d.Margin, d.Overload)
 	if d.Partition && (due || saturated) {
-		fresh, short := d.partition(d.now, d.foreseen, &d.dice)
+		fresh, short := d.partition(d.now, d.planned(), &d.dice)
 		if fresh == nil {
 			reason = lacking(short)
 		} else {
-			fresh = d.relieved(fresh)
+			fresh = d.relieved(d.foreseen, fresh, math.MaxInt)
 			// A saturated node hides how much its tasks want, so only a clear cure is worth moves.
 			cures := d.broken(nodes) || saturated && d.now.fullest(fresh) < fullest-float64(2*d.Margin)
-			if due && d.better(fresh, nodes) || cures {
+			better := due && d.better(fresh, nodes)
+			if cures || better && d.worth(fresh) {
 				return d.adoptPartition(fresh)
+			}
+			if better {
+				reason += "; a new partition would not repay its pause"
 			}
 		}
 	}
 	if assign.Moves(d.now.home, nodes) == 0 {
 		return d.stay(reason)
+	}
+	if nodes = d.lasting(nodes); !d.worth(nodes) {
+		return d.stay(reason + ", but moves would not repay their pause")
 	}
 	return d.adopt(nodes, reason)
 }
@@ -73,7 +83,7 @@ func (d *decision) due() bool {
 	return assign.Measured(d.r.Tasks) && d.now.rows > 0 && (d.blind || remote > d.Remote && (d.reached == 0 || remote > d.reached+d.Margin))
 }
 
-// better says whether a new partition is worth its moves, and notes what the search achieved.
+// better says whether a new partition is a clear gain, and notes what the search achieved.
 func (d *decision) better(fresh, current []int) bool {
 	first := d.blind || d.reached == 0
 	d.blind, d.reached = false, d.now.remote(current)
@@ -90,11 +100,11 @@ func (d *decision) adoptPartition(nodes []int) sdk.Assignment {
 	return d.adopt(nodes, reason)
 }
 
-// relieved takes out of a partition the overloads that migration would undo at once.
-func (d *decision) relieved(nodes []int) []int {
-	m := d.newMover(d.foreseen, nodes)
+// relieved takes out of an assignment the overloads that migration would undo at a load, in at most so many moves.
+func (d *decision) relieved(load *problem, nodes []int, most int) []int {
+	m := d.newMover(load, nodes)
 	for _, node := range m.overloaded(func(int) float64 { return d.Overload }) {
-		m.relieve(node, len(nodes))
+		most -= m.relieve(node, most)
 	}
 	return m.nodes
 }
@@ -147,7 +157,7 @@ func (d *decision) place() sdk.Assignment {
 	case fresh == nil:
 		reason = lacking(short)
 	case d.Partition:
-		return d.adoptPartition(d.relieved(fresh))
+		return d.adoptPartition(d.relieved(d.foreseen, fresh, math.MaxInt))
 	default:
 		reason += "; the rest would fit only by partitioning, which is off"
 	}

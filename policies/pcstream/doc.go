@@ -11,6 +11,22 @@
 // The paper gives no values for the settings. Alpha is its α, Beta its β, Overload its ϑ,
 // Cooling its η, and MinBatch and MaxBatch its Nbr_min and Nbr_max.
 //
+// # The guard
+//
+// The paper does not weigh what a move costs, and Storm stops every task at both ends of one.
+// Nodes that are filled to the threshold need another move for each slight rise in load, and are
+// slow to work off its backlog. So these rules apply to running tasks, unless Horizon is 0:
+//
+//   - Moves must be able to repay their pause within Horizon, in fewer hops or shorter queues.
+//     That test is waived for a node that is forecast to run out of CPU, or to be overloaded in
+//     memory.
+//   - An overload must last for Settle, once this policy has placed or moved a task.
+//   - A partition or a migration leaves room for the CPU load to grow, halfway to what fills the
+//     cluster and by at most Headroom. So it uses more nodes than the paper would.
+//
+// The guard is off if the engine reports neither its latency nor the time of a move, or says that
+// a move takes none. With only the latency, it takes a move to last the paper's 10 s.
+//
 // # Departures from the paper
 //
 //   - Algorithm 1 accepts a lower Z with a probability above 1, and keeps no current solution.
@@ -40,6 +56,9 @@
 //     is over the threshold too.
 //
 // # Limits
+//
+// The guard puts all latency down to hops, so it can allow a partition that never repays its pause.
+// It does not reconsider one that it refused until more of the traffic goes between nodes.
 //
 // Packing is NP-hard and the work is bounded, so it can say that tasks do not fit when they do.
 // Expect that from 98% full with 30 tasks or more. It prefers the fewest nodes even when more

@@ -38,6 +38,9 @@ func twoPipelines() *sdk.ScheduleRequest {
 		flow(0, 1, 900), flow(1, 2, 800), flow(2, 3, 700), flow(4, 5, 900), flow(5, 6, 800), flow(6, 7, 700))
 }
 
+// unguarded has the policy move as the paper does.
+func unguarded(p *Policy) { p.Horizon = 0 }
+
 func wantNodes(t *testing.T, got sdk.Assignment, want ...int) {
 	t.Helper()
 	if !slices.Equal(got.Nodes, want) {
@@ -48,7 +51,7 @@ func wantNodes(t *testing.T, got sdk.Assignment, want ...int) {
 func TestUnknownTasksArePartitionedOnceMeasured(t *testing.T) {
 	for _, most := range []int{8, 1} {
 		// No share of remote traffic is over this threshold, so it is not what calls for the partition.
-		p, r, measured := sdktest.New(t, func(p *Policy) { p.Remote = 1 }), twoPipelines(), twoPipelines()
+		p, r, measured := sdktest.New(t, func(p *Policy) { p.Remote, p.Horizon = 1, 0 }), twoPipelines(), twoPipelines()
 		r.Traffic, r.MaxMoves = nil, most
 		for task := range r.Tasks {
 			r.Tasks[task].Needs = sdk.Resources{CPU: math.NaN(), MemoryMB: math.NaN()}
@@ -125,7 +128,7 @@ func TestRemoteTrafficCallsForOneNewPartition(t *testing.T) {
 		remote float64
 		moves  int
 	}{{0.3, 4}, {1, 0}} {
-		p, r := sdktest.New(t, func(p *Policy) { p.Remote = c.remote }), twoPipelines()
+		p, r := sdktest.New(t, func(p *Policy) { p.Remote, p.Horizon = c.remote, 0 }), twoPipelines()
 		follow(t, p, r, 10, nil)
 		r.Traffic = []sdk.Traffic{flow(0, 4, 900), flow(1, 5, 900), flow(2, 6, 900), flow(3, 7, 900)}
 		if moved := follow(t, p, r, 50, nil); moved != c.moves {
@@ -144,16 +147,16 @@ func TestMigrationFollowsTheForecast(t *testing.T) {
 		return r
 	}
 	r := request()
-	wantNodes(t, sdktest.Schedule(t, sdktest.New[Policy](t), r), 0, 0, 3, 3, 1, 1, 2, 3)
+	wantNodes(t, sdktest.Schedule(t, sdktest.New(t, unguarded), r), 0, 0, 3, 3, 1, 1, 2, 3)
 	wantNodes(t, sdktest.Schedule(t, sdktest.New(t, func(p *Policy) { p.Migrate = false }), r), r.Unchanged().Nodes...)
 	r.MaxMoves = 1
-	wantNodes(t, sdktest.Schedule(t, sdktest.New[Policy](t), r), 0, 0, 0, 3, 1, 1, 2, 3)
+	wantNodes(t, sdktest.Schedule(t, sdktest.New(t, unguarded), r), 0, 0, 0, 3, 1, 1, 2, 3)
 	r.MaxMoves = 0
-	wantNodes(t, sdktest.Schedule(t, sdktest.New[Policy](t), r), r.Unchanged().Nodes...)
+	wantNodes(t, sdktest.Schedule(t, sdktest.New(t, unguarded), r), r.Unchanged().Nodes...)
 
 	r = request()
 	r.Nodes[2].Forecast[4].CPU, r.Nodes[3].Forecast[4].CPU = 1.5, 1.5
-	wantNodes(t, sdktest.Schedule(t, sdktest.New[Policy](t), r), 0, 0, 4, 4, 1, 1, 2, 3)
+	wantNodes(t, sdktest.Schedule(t, sdktest.New(t, unguarded), r), 0, 0, 4, 4, 1, 1, 2, 3)
 }
 
 func TestLostNodeMovesOnlyItsOwnTasksAndANewOneIsUsed(t *testing.T) {
@@ -187,6 +190,9 @@ func TestEveryAnswerIsLegalInAChaoticCluster(t *testing.T) {
 		p := sdktest.New(t, func(p *Policy) {
 			p.Effort, p.Settle, p.Partition, p.Migrate = 20_000, 0, seed%5 > 0, seed%7 > 0
 			p.Alpha, p.Beta, p.Overload = float64(seed%3)/2, float64(seed%4)/3, []float64{0.8, 1, 0.1}[seed/3%3]
+			if seed%11 < 4 {
+				unguarded(p)
+			}
 		})
 		if seed%6 == 0 {
 			r.Nodes[0].Capacity.MemoryMB = math.Inf(1)

@@ -154,6 +154,7 @@ func TestBadSettingsAreRefused(t *testing.T) {
 		"overload": func(p *Policy) { p.Overload = 0 }, "cooling": func(p *Policy) { p.Cooling = 0.99999999 },
 		"min_temperature": func(p *Policy) { p.Temperature = 0 }, "max_batch": func(p *Policy) { p.MinBatch = 9 },
 		"settle": func(p *Policy) { p.Settle = -1 }, "effort": func(p *Policy) { p.Effort = 0 },
+		"horizon": func(p *Policy) { p.Horizon = -1 }, "headroom": func(p *Policy) { p.Headroom = math.NaN() },
 	} {
 		p := sdktest.New[Policy](t)
 		change(p)

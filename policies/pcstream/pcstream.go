@@ -30,6 +30,9 @@ type Policy struct {
 	Margin float64       `default:"0.05" help:"smallest change, in a node's load or the share of remote traffic, that is not noise"`
 	Settle time.Duration `default:"1m" help:"how long to distrust measurements after tasks have moved"`
 
+	Horizon  time.Duration `default:"9h" help:"time in which moves must be able to repay their pause; 0s turns the guard off, and moves as the paper does"`
+	Headroom float64       `default:"5" help:"most growth of the load that guarded moves leave room for, as a multiple of the load"`
+
 	memory
 }
 
@@ -59,6 +62,8 @@ func (p *Policy) Init() error {
 		return errors.New("min_batch must be at least 1, and max_batch from min_batch to 1000")
 	case !(p.Delta >= 0 && p.Epsilon >= 0) || p.Settle < 0:
 		return errors.New("delta, epsilon and settle cannot be negative")
+	case p.Horizon < 0 || !(p.Headroom >= 0):
+		return errors.New("horizon and headroom cannot be negative")
 	case p.Effort < 1000:
 		return errors.New("effort must be at least 1000")
 	}

@@ -210,7 +210,8 @@ def main() -> None:
         network.enter("topn.run")
     form = SHORT if flags.short else LONG
     with scratch("storm") as folder, Children(folder) as children:
-        phost = serve(children, form, "pcstream")
+        # Unguarded, since a 10 s forecast leaves no time to wait for a node to fill.
+        phost = serve(children, form, "pcstream", 'horizon = "0s"\n')
         settings = {
             "phost.server": phost.url,
             "phost.token.file": str(phost.engine_token),
@@ -224,7 +225,8 @@ def main() -> None:
             # As shares, so that a slower topology gains nothing.
             lower = paper.stretch.remote_share < default.stretch.remote_share
             expect(lower, "the traffic is no lower")
-            measures, steady = {"Storm's default": default, "phost, `pcstream`": paper}, rig.rate
+            measures = {"Storm's default": default, "phost, `pcstream`, unguarded": paper}
+            steady = rig.rate
             expect(rise(rig, form) < 1, "the first migration came after a node was over capacity")
             kill_phost(rig, form)
             if not flags.short:
