@@ -25,7 +25,7 @@ GEN_GO   := $(TOOLS)/protoc-gen-go@v1.36.12/protoc-gen-go
 GEN_GRPC := $(TOOLS)/protoc-gen-go-grpc@v1.6.2/protoc-gen-go-grpc
 GEN_LITE := $(TOOLS)/protoc-gen-go-lite@v0.17.0/protoc-gen-go-lite
 
-.PHONY: all run install uninstall dist test test-all test-go test-sdks test-engines prepare $(ENGINES:%=example-%) test-gpu race race-build soak portable bench bench-all reproduce compare-scaling fuzz lint lint-go lint-others generate reference check-generated check-contracts freeze clean FORCE
+.PHONY: all run install uninstall dist test test-all test-go test-sdks test-engines test-sparks prepare $(ENGINES:%=example-%) test-gpu race race-build soak portable bench bench-all reproduce compare-scaling fuzz lint lint-go lint-others generate reference check-generated check-contracts freeze clean FORCE
 
 all: bin/phost $(WASM)
 
@@ -96,6 +96,11 @@ test-sdks: bin/phost
 # A short check of each real engine. The comparisons are `make example-*`.
 test-engines:
 	set -e; for example in harness $(ENGINES); do $(MAKE) -C examples/$$example test; done
+
+# The Spark plug-in's tests on its other versions, in Scala and PySpark. They fetch 3 GB.
+test-sparks:
+	$(MAKE) -C sdk/jvm test-sparks
+	$(MAKE) -C examples/spark test-pysparks
 
 # Fetches what the linters and tests of the other languages need, and builds the jars. Each target
 # does that for itself too; this one lets the downloads run beside other work.

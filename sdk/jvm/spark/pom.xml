@@ -9,7 +9,14 @@
   </parent>
 
   <artifactId>phost-spark</artifactId>
-  <description>Lets phost place the operators of Spark's micro-batches.</description>
+  <description>Lets phost choose how Spark runs each micro-batch.</description>
+
+  <!-- A jar fits one minor version of Spark. -Dspark=3.5 and the like choose a profile below. -->
+  <properties>
+    <scala.binary>2.13</scala.binary>
+    <scala.version>2.13.17</scala.version>
+    <spark.target>${project.basedir}/target/spark-${spark}</spark.target>
+  </properties>
 
   <dependencies>
     <dependency>
@@ -19,19 +26,17 @@
     </dependency>
     <dependency>
       <groupId>org.apache.spark</groupId>
-      <artifactId>spark-sql_2.13</artifactId>
-      <version>4.1.2</version>
-      <scope>provided</scope>
-    </dependency>
-    <dependency>
-      <groupId>org.apache.datafusion</groupId>
-      <artifactId>comet-spark-spark4.1_2.13</artifactId>
-      <version>1.2.0</version>
+      <artifactId>spark-sql_${scala.binary}</artifactId>
+      <version>${spark.version}</version>
       <scope>provided</scope>
     </dependency>
   </dependencies>
 
   <build>
+    <directory>${spark.target}</directory>
+    <!-- These are for one version. The Scala plug-in adds those for all. -->
+    <sourceDirectory>src/spark-${spark}/main</sourceDirectory>
+    <testSourceDirectory>src/spark-${spark}/test</testSourceDirectory>
     <finalName>phost-spark</finalName>
     <plugins>
       <plugin>
@@ -47,7 +52,9 @@
           </execution>
         </executions>
         <configuration>
-          <scalaVersion>2.13.17</scalaVersion>
+          <sourceDir>src/main/scala</sourceDir>
+          <testSourceDir>src/test/scala</testSourceDir>
+          <scalaVersion>${scala.version}</scalaVersion>
           <checkMultipleScalaVersions>false</checkMultipleScalaVersions>
           <args>
             <arg>-feature</arg>
@@ -96,4 +103,64 @@
       </plugin>
     </plugins>
   </build>
+
+  <profiles>
+    <profile>
+      <id>3.5</id>
+      <activation><property><name>spark</name><value>3.5</value></property></activation>
+      <properties>
+        <spark.version>3.5.10</spark.version>
+        <scala.binary>2.12</scala.binary>
+        <scala.version>2.12.20</scala.version>
+      </properties>
+    </profile>
+    <profile>
+      <id>4.0</id>
+      <activation><property><name>spark</name><value>4.0</value></property></activation>
+      <properties>
+        <spark.version>4.0.5</spark.version>
+      </properties>
+    </profile>
+    <profile>
+      <id>4.3</id>
+      <activation><property><name>spark</name><value>4.3</value></property></activation>
+      <properties>
+        <spark.version>4.3.0</spark.version>
+        <scala.version>2.13.18</scala.version>
+      </properties>
+    </profile>
+    <!-- Only this one has the binding for Comet, and the accelerators' tests. -->
+    <profile>
+      <id>4.1</id>
+      <activation><activeByDefault>true</activeByDefault></activation>
+      <properties>
+        <spark>4.1</spark>
+        <spark.version>4.1.2</spark.version>
+        <spark.target>${project.basedir}/target</spark.target>
+      </properties>
+      <dependencies>
+        <dependency>
+          <groupId>org.apache.datafusion</groupId>
+          <artifactId>comet-spark-spark4.1_2.13</artifactId>
+          <version>1.2.0</version>
+          <scope>provided</scope>
+        </dependency>
+      </dependencies>
+      <build>
+        <plugins>
+          <plugin>
+            <artifactId>maven-surefire-plugin</artifactId>
+            <configuration>
+              <systemPropertyVariables>
+                <spark.shuffle.manager>org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager</spark.shuffle.manager>
+                <spark.memory.offHeap.enabled>true</spark.memory.offHeap.enabled>
+                <spark.memory.offHeap.size>1g</spark.memory.offHeap.size>
+                <spark.comet.convert.rdd.enabled>true</spark.comet.convert.rdd.enabled>
+              </systemPropertyVariables>
+            </configuration>
+          </plugin>
+        </plugins>
+      </build>
+    </profile>
+  </profiles>
 </project>

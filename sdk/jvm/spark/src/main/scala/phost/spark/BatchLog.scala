@@ -1,5 +1,7 @@
 package phost.spark
 
+import scala.jdk.CollectionConverters._
+
 import com.fasterxml.jackson.databind.ObjectMapper
 import org.slf4j.LoggerFactory
 
@@ -23,11 +25,10 @@ private[spark] object BatchLog {
         .put("waited_ms", run.waitedNanos / 1e6)
         .put("query_ms", math.round(outcome.seconds * 1e6) / 1e3)
         .put("latency_ms", math.round(latencySeconds * 1e3))
-      for ((key, placed) <- Seq("chosen" -> answer.flatMap(_.placed), "ran" -> Some(outcome.ran))) {
+      val operators = run.batch.plan(run.shape).operators.asScala
+      for ((key, placed) <- Seq("chosen" -> answer.flatMap(_.devices), "ran" -> Some(outcome.ran))) {
         val devices = line.putObject(key)
-        for ((op, accelerated) <- run.shape.operators.zip(placed.getOrElse(Nil))) {
-          devices.put(op.name.dropWhile(_ != '.').tail, run.shape.device(accelerated))
-        }
+        for ((op, device) <- operators.zip(placed.getOrElse(Nil))) devices.put(op.name.dropWhile(_ != '.').tail, device)
       }
       log.info(line.toString)
     }

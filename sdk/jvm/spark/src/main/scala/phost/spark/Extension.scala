@@ -3,19 +3,22 @@ package phost.spark
 import org.apache.spark.sql.{SparkSession, SparkSessionExtensions}
 import org.apache.spark.sql.catalyst.rules.Rule
 import org.apache.spark.sql.execution.{ColumnarRule, SparkPlan}
-import org.apache.spark.sql.execution.adaptive.{AdaptiveSparkPlanExec, QueryStageExec}
+
+import phost.spark.accelerator.{AcceleratedRun, Fence}
+import phost.spark.planner.{PlannedRun, Strategy}
 
 /**
- * Lets phost place the operators of each micro-batch. List it in `spark.sql.extensions` before the
- * accelerator's extension.
+ * Lets phost choose how each micro-batch runs. List it in `spark.sql.extensions`, before the
+ * accelerator's extension if there is one.
  */
 final class Extension extends (SparkSessionExtensions => Unit) {
   private val trouble = new Trouble("Spark")
 
   override def apply(extensions: SparkSessionExtensions): Unit = {
     // Analysis is the first thing that Spark does once a batch has its offsets.
-    extensions.injectCheckRule(session => _ => trouble.guard(())(current(session)))
-    inject(extensions, place)
+    extensions.injectCheckRule(session => _ => trouble.guard(())(Queries.current(session)))
+    extensions.injectPlannerStrategy(new Strategy(_, trouble))
+    inject(extensions, (session, plan) => AcceleratedRun.place(session, PlannedRun.withoutAdaptation(plan)))
 
     // Rules run in the order of injection, and this one must follow the accelerator's. Spark builds
     // a session's parser after it has applied every extension, and before it collects their rules.
@@ -40,24 +43,4 @@ final class Extension extends (SparkSessionExtensions => Unit) {
       extends Rule[SparkPlan] {
     override def apply(plan: SparkPlan): SparkPlan = trouble.guard(plan)(rewrite(session, plan))
   }
-
-  private def current(session: SparkSession): Option[(Query, MicroBatch)] =
-    Queries.of(session.sparkContext).current(session)
-
-  private def place(session: SparkSession, plan: SparkPlan): SparkPlan =
-    if (plan.exists(_.isInstanceOf[AdaptiveSparkPlanExec])) plan
-    else Run.of(plan) match {
-      case Some(run) =>
-        run.markAgain(plan)
-        run.steer(plan)
-      case None if plan.exists(_.isInstanceOf[QueryStageExec]) => plan
-      case None =>
-        current(session).fold(plan) { case (query, batch) =>
-          query.trouble.guard(plan) {
-            val run = query.start(batch, plan)
-            run.mark(plan)
-            run.steer(plan)
-          }
-        }
-    }
 }

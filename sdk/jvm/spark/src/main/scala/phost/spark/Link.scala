@@ -4,10 +4,10 @@ import java.util.concurrent.{CompletableFuture, ExecutionException, TimeUnit, Ti
 
 import scala.jdk.CollectionConverters._
 
-import phost.client.{Batch, Client, PlaceQuery, PlaceReport}
+import phost.client.{Batch, Client, PlaceQuery, PlaceReport, Plan}
 
 /** Phost's answer for one plan and batch. Its placement is legal, and only advice if `observing`. */
-private[spark] final case class Answer(chosenBy: String, observing: Boolean, placed: Option[Vector[Boolean]])
+private[spark] final case class Answer(chosenBy: String, observing: Boolean, devices: Option[Shape.Devices])
 
 /** A streaming query's job in phost. No call throws, and only `await` blocks. */
 private[spark] final class Link(settings: Settings, trouble: Trouble) {
@@ -16,18 +16,18 @@ private[spark] final class Link(settings: Settings, trouble: Trouble) {
 
   @volatile private var answering = true
 
-  def ask(batch: MicroBatch, shape: Shape): CompletableFuture[Option[Answer]] =
+  def ask(batch: MicroBatch, plan: Plan): CompletableFuture[Option[Answer]] =
     job
-      .decideAsync(new Batch(batch.number), new PlaceQuery(shape.plan, batch.expectedRows, !batch.size.exact))
+      .decideAsync(new Batch(batch.number), new PlaceQuery(plan, batch.expectedRows, !batch.size.exact))
       .handle { (decision, error) =>
         answering = error == null
         if (error != null) {
           trouble.note(error)
           None
         } else if (decision.observing) {
-          Some(Answer(decision.chosenBy, observing = true, shape.read(decision.answer.advice.asScala).toOption))
+          Some(Answer(decision.chosenBy, observing = true, Shape.read(plan, decision.answer.advice.asScala).toOption))
         } else {
-          val placed = shape.read(decision.answer.devices.asScala)
+          val placed = Shape.read(plan, decision.answer.devices.asScala)
           placed.left.foreach(fault => trouble.note(s"phost's answer is wrong: $fault"))
           placed.toOption.map(p => Answer(decision.chosenBy, observing = false, Some(p)))
         }
@@ -44,18 +44,17 @@ private[spark] final class Link(settings: Settings, trouble: Trouble) {
     }
 
   def report(batch: MicroBatch, outcome: Outcome, rows: Long, latencySeconds: Option[Double]): Unit = {
-    val shape = outcome.run.shape
-    val operators = shape.operators.lazyZip(outcome.ran).map { (op, accelerated) =>
-      new PlaceReport.OperatorRun(op.name, shape.device(accelerated), null)
-    }
+    val plan = batch.plan(outcome.run.shape)
+    val names = plan.operators.asScala.map(_.name)
+    val operators = names.zip(outcome.ran).map { case (name, device) => new PlaceReport.OperatorRun(name, device, null) }
     // Spark's timers overlap, and miss costs that a placement changes, such as planning and starting
     // native code. Only the query's wall time has them all.
-    val whole = new PlaceReport.GroupRun(shape.operators.map(_.name).asJava, outcome.seconds)
+    val whole = new PlaceReport.GroupRun(names.asJava, outcome.seconds)
     val report = new PlaceReport(
-      shape.plan,
+      plan,
       rows,
       operators.asJava,
-      java.util.List.of(whole),
+      Seq(whole).asJava,
       java.util.List.of(),
       latencySeconds.map(Double.box).orNull)
     job.reportAsync(new Batch(batch.number), report).whenComplete { (_, error) =>

@@ -8,7 +8,6 @@ import scala.jdk.CollectionConverters._
 import org.apache.spark.SparkContext
 import org.apache.spark.scheduler.{SparkListener, SparkListenerApplicationEnd, SparkListenerEvent}
 import org.apache.spark.sql.SparkSession
-import org.apache.spark.sql.execution.streaming.runtime.{MicroBatchExecution, StreamExecution}
 import org.apache.spark.sql.execution.ui.SparkListenerSQLExecutionEnd
 import org.apache.spark.sql.phost.Internals
 import org.apache.spark.sql.streaming.StreamingQueryListener.{QueryProgressEvent, QueryTerminatedEvent}
@@ -23,40 +22,23 @@ private[spark] final class Queries private () extends SparkListener {
   /** By the id of the run. A query whose settings are wrong has none. */
   private val queries = new ConcurrentHashMap[UUID, Option[Query]]
 
-  /** Returns the batch that this thread works for, if any. */
-  def current(session: SparkSession): Option[(Query, MicroBatch)] = {
-    def property(key: String): Option[String] = Option(session.sparkContext.getLocalProperty(key))
-    for {
-      id <- property(StreamExecution.QUERY_ID_KEY)
-      number <- property(MicroBatchExecution.BATCH_ID_KEY)
-      stream <- Internals.activeQuery(session, UUID.fromString(id))
-      query <- queries.computeIfAbsent(stream.runId, _ => open(session, stream))
-      batch <- query.begin(number.toLong, sizeOf(stream))
-    } yield (query, batch)
-  }
-
-  private def open(session: SparkSession, stream: StreamExecution): Option[Query] = {
-    val name = Option(stream.name).getOrElse(stream.id.toString)
-    val own = new Trouble(s"The streaming query $name")
-    own.guard(Option.empty[Query]) {
-      val settings = Settings.read(session.sessionState.conf, s"${session.sparkContext.appName}/$name")
-      Some(new Query(settings, own))
-    }
-  }
-
-  private def sizeOf(stream: StreamExecution): Size = {
-    val starts = stream.getStartOffsetsOfLatestBatch
-    Size.between(stream.availableOffsets.toSeq.map { case (source, end) =>
-      starts.get(source).map(_.json) -> end.json
+  private def follow(session: SparkSession, stream: Internals.Stream): Option[Query] =
+    queries.computeIfAbsent(stream.runId, _ => {
+      val own = new Trouble(s"The streaming query ${stream.name}")
+      own.guard(Option.empty[Query])(Some(new Query(stream, Settings.read(session, stream.name), own)))
     })
-  }
 
   override def onOtherEvent(event: SparkListenerEvent): Unit = trouble.guard(()) {
     event match {
       case end: SparkListenerSQLExecutionEnd if !queries.isEmpty =>
-        for ((execution, nanos) <- Internals.succeeded(end); run <- Run.of(execution.sparkPlan)) {
-          val seconds = math.max(0, nanos - run.waitedNanos) / 1e9
-          run.batch.add(Outcome(run, run.ran(execution.executedPlan), seconds))
+        for ((execution, nanos) <- Internals.succeeded(end)) {
+          val run =
+            if (Internals.isWrite(execution)) queries.values.asScala.flatten.flatMap(_.runInside(end.executionId)).headOption
+            else Mark.runOf(execution.sparkPlan)
+          for (r <- run) {
+            val seconds = math.max(0, nanos - r.waitedNanos) / 1e9
+            r.batch.add(Outcome(r, r.finish(execution.executedPlan, seconds), seconds))
+          }
         }
       case event: QueryProgressEvent =>
         queries.getOrDefault(event.progress.runId, None).foreach(_.finish(event.progress))
@@ -79,7 +61,19 @@ private[spark] final class Queries private () extends SparkListener {
 private[spark] object Queries {
   private val byContext = new WeakHashMap[SparkContext, Queries]
 
-  def of(context: SparkContext): Queries = synchronized {
+  /** Returns the batch that this thread works for, if any. */
+  def current(session: SparkSession): Option[(Query, MicroBatch)] = {
+    def property(key: String): Option[String] = Option(session.sparkContext.getLocalProperty(key))
+    for {
+      id <- property("sql.streaming.queryId")
+      number <- property("streaming.sql.batchId")
+      stream <- Internals.activeStream(session, UUID.fromString(id))
+      query <- of(session.sparkContext).follow(session, stream)
+      batch <- query.begin(number.toLong)
+    } yield (query, batch)
+  }
+
+  private def of(context: SparkContext): Queries = synchronized {
     byContext.computeIfAbsent(context, _ => {
       val queries = new Queries
       context.addSparkListener(queries)

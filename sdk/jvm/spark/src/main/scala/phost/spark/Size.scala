@@ -38,7 +38,7 @@ private[spark] object Size {
   private def countsRecords(offset: JsonNode): Boolean =
     offset.isObject && offset.asScala.forall { topic =>
       topic.isObject && topic.properties.asScala.forall { partition =>
-        partition.getKey.toIntOption.nonEmpty && partition.getValue.isIntegralNumber
+        partition.getKey.forall(_.isDigit) && partition.getValue.isIntegralNumber
       }
     }
 }

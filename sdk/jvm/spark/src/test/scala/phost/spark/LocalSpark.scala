@@ -6,14 +6,12 @@ import java.util.concurrent.{ConcurrentLinkedQueue, TimeUnit}
 import scala.jdk.CollectionConverters._
 
 import com.fasterxml.jackson.databind.{JsonNode, ObjectMapper}
-import org.apache.comet.CometSparkSessionExtensions
 import org.apache.commons.io.FileUtils
 import org.apache.logging.log4j.{Level, LogManager}
 import org.apache.logging.log4j.core.{LogEvent, Logger}
 import org.apache.logging.log4j.core.appender.AbstractAppender
 import org.apache.logging.log4j.core.config.Property
-import org.apache.spark.sql.SparkSessionExtensions
-import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.{SparkSession, SparkSessionExtensions}
 import org.junit.jupiter.api.Assertions.assertTrue
 
 /** One real Spark for all the tests, with sessions that have different extensions. */
@@ -25,32 +23,32 @@ object LocalSpark {
 
   def folder(): Path = Files.createTempDirectory(scratch, "")
 
-  def session(extensions: (SparkSessionExtensions => Unit)*): SparkSession =
+  def session(extensions: (SparkSessionExtensions => Unit)*): SparkSession = {
+    SparkSession.clearActiveSession()
+    SparkSession.clearDefaultSession()
     extensions
       .foldLeft(SparkSession.builder())(_.withExtensions(_))
       .master("local[2]")
       .appName("tests")
       .config("spark.driver.host", "127.0.0.1")
       .config("spark.ui.enabled", "false")
-      .config("spark.memory.offHeap.enabled", "true")
-      .config("spark.memory.offHeap.size", "1g")
-      .config("spark.shuffle.manager", "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager")
-      .config("spark.comet.convert.rdd.enabled", "true")
       .config("spark.sql.shuffle.partitions", "2")
       .config("spark.sql.warehouse.dir", scratch.resolve("warehouse").toString)
-      .create()
-
-  def withComet(): SparkSession = session(new CometSparkSessionExtensions)
-
-  def withPhost(settings: Map[String, String]): SparkSession =
-    configure(session(new Extension, new CometSparkSessionExtensions), settings)
+      .getOrCreate()
+  }
 
   /** The deadline is long so that no test depends on the machine's speed. */
   def configure(spark: SparkSession, settings: Map[String, String]): SparkSession = {
-    for ((key, value) <- Map("binding" -> "comet", "deadline" -> "60s") ++ settings) {
+    for ((key, value) <- Map("deadline" -> "60s") ++ settings) {
       spark.conf.set(s"spark.phost.$key", value)
     }
     spark
+  }
+
+  /** Returns once the plug-in has heard of all that has happened. */
+  def drainEvents(spark: SparkSession): Unit = {
+    val bus = spark.sparkContext.getClass.getMethod("listenerBus").invoke(spark.sparkContext)
+    bus.getClass.getMethod("waitUntilEmpty", classOf[Long]).invoke(bus, Long.box(60000))
   }
 
   def eventually(what: String)(condition: => Boolean): Unit = {

@@ -32,7 +32,7 @@ final class Phost(flags: String*) extends AutoCloseable {
   private def status: Option[JsonNode] = {
     val asking = new ProcessBuilder(program, "status", "--json", "--state", state.toString).start()
     val text = asking.getInputStream.readAllBytes()
-    Option.when(asking.waitFor() == 0)(LocalSpark.json.readTree(text))
+    if (asking.waitFor() == 0) Some(LocalSpark.json.readTree(text)) else None
   }
 
   def jobs: Seq[JsonNode] = status.get.path("jobs").asScala.toSeq

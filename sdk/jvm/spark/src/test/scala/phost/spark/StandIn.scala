@@ -61,11 +61,13 @@ object StandIn {
   /** Lists every placement that a query allows, by brute force. */
   def legal(query: JsonNode): Seq[Map[String, String]] = {
     val all = query.get("operators").asScala.foldLeft(Seq(Map.empty[String, String])) { (placements, op) =>
-      val devices = if (op.path("allowed").isEmpty) Seq("jvm", "native") else op.get("allowed").asScala.map(_.asText)
+      val devices =
+        if (op.path("allowed").isEmpty) query.get("devices").asScala.map(_.get("name").asText)
+        else op.get("allowed").asScala.map(_.asText)
       for (placement <- placements; device <- devices) yield placement + (op.get("name").asText -> device)
     }
     all.filter { placement =>
-      query.get("edges").asScala.forall { edge =>
+      query.path("edges").asScala.forall { edge =>
         val used = Seq("from", "to").map(end => end -> placement(edge.get(end).asText)).toMap
         !edge.path("forbidden").asScala.exists(LocalSpark.strings(_) == used)
       }

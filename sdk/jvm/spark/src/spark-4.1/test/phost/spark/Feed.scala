@@ -6,11 +6,12 @@ import scala.collection.mutable
 import scala.util.{Random, Using}
 
 import com.fasterxml.jackson.databind.JsonNode
-import org.apache.spark.sql.{DataFrame, Encoder}
-import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.{DataFrame, Encoder, SparkSession}
 import org.apache.spark.sql.execution.SparkPlan
 import org.apache.spark.sql.execution.streaming.runtime.MemoryStream
 import org.apache.spark.sql.functions.{avg, col, collect_set, count_distinct, sort_array}
+
+import phost.spark.accelerator.Nodes
 
 /** What one query of a batch gave, and the plan that Spark executed for it. */
 final case class Executed(rows: Seq[String], plan: SparkPlan) {
@@ -44,8 +45,7 @@ final class Feed(spark: SparkSession, queries: (DataFrame => DataFrame)*) extend
     source.addData(Feed.rows(fed))
     query.processAllAvailable()
     // Spark posts a batch's progress before it finds that there is no more to do.
-    val bus = spark.sparkContext.getClass.getMethod("listenerBus").invoke(spark.sparkContext)
-    bus.getClass.getMethod("waitUntilEmpty", classOf[Long]).invoke(bus, Long.box(60000))
+    LocalSpark.drainEvents(spark)
     fed += 1
     executed.toSeq
   }
@@ -94,5 +94,5 @@ object Feed {
   }
 
   /** What Comet makes of `averages` when there is no plug-in. */
-  lazy val cometAlone: Seq[String] = Using.resource(new Feed(LocalSpark.withComet(), averages))(_.next().head.classes)
+  lazy val cometAlone: Seq[String] = Using.resource(new Feed(WithComet.alone(), averages))(_.next().head.classes)
 }

@@ -5,12 +5,13 @@ import scala.util.{Random, Using}
 
 import com.fasterxml.jackson.databind.JsonNode
 import org.apache.spark.sql.{DataFrame, Encoders}
-import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.SparkSession
 import org.apache.spark.sql.execution.SparkPlan
+import org.apache.spark.sql.execution.aggregate.SortAggregateExec
 import org.apache.spark.sql.execution.exchange.EnsureRequirements
 import org.apache.spark.sql.execution.joins.BroadcastHashJoinExec
 import org.apache.spark.sql.execution.streaming.runtime.{MemoryStream, StreamingQueryWrapper}
-import org.apache.spark.sql.functions.{broadcast, col, collect_list, sum}
+import org.apache.spark.sql.functions.{broadcast, col, collect_list, max, sum}
 import org.junit.jupiter.api.Assertions._
 import org.junit.jupiter.api.Test
 import org.junit.jupiter.params.ParameterizedTest
@@ -18,6 +19,7 @@ import org.junit.jupiter.params.provider.ValueSource
 
 import phost.spark._
 import phost.spark.LocalSpark.{eventually, strings}
+import phost.spark.accelerator.{Accelerator, Nodes, PhysicalShape}
 
 /** The binding in real Spark, with a stand-in for RAPIDS. */
 class RapidsBindingTest {
@@ -47,19 +49,19 @@ class RapidsBindingTest {
 
   /** Returns each way to place the plan's movable nodes, and whether the binding allows it. */
   private def placements(plan: SparkPlan): Seq[(Vector[Boolean], Boolean)] = {
-    val shape = Shape(plan, Shape.fingerprint(plan), Binding.named("rapids"))
+    val shape = PhysicalShape(plan, Shape.fingerprint(plan), Accelerator.named("Rapids"))
     val all = shape.operators.foldLeft(Seq(Vector.empty[Boolean])) { (starts, op) =>
       for (start <- starts; gpu <- Seq(false, op.movable).distinct) yield start :+ gpu
     }
     // The last operator is the sink, which is no node.
-    all.map(p => p.init -> shape.read(shape.operators.map(_.name).zip(p.map(shape.device)).toMap).isRight)
+    all.map(p => p.init -> Shape.read(shape.plan(Size(0, exact = false)), shape.operators.map(_.name).zip(p.map(shape.device)).toMap).isRight)
   }
 
   @ParameterizedTest @ValueSource(booleans = Array(true, false))
   def theBindingForbidsWhatRapidsWouldOverrule(adaptive: Boolean): Unit = {
     val spark = session(adaptive)
     val plan = unconverted(spark, joins)
-    val binding = Binding.named("rapids")
+    val binding = Accelerator.named("Rapids")
     val sample = new Random(1).shuffle(placements(plan)).groupBy(_._2).values.flatMap(_.take(500))
     assertEquals(1000, sample.size)
     assertFalse(plan.exists(_.getTagValue(StandInRapids.Reasons).nonEmpty), "the survey left tags")
@@ -82,16 +84,24 @@ class RapidsBindingTest {
     assertEquals(Set(Vector.fill(3)(false), Vector.fill(3)(true)), stages.toSet)
   }
 
+  @Test def aSortOnTheCpuKeepsItsAggregateThere(): Unit = {
+    val plan = unconverted(session(adaptive = false), _.groupBy("segment").agg(max(col("speed").cast("string"))))
+    val (aggregate, sort) = (plan.asInstanceOf[SortAggregateExec], plan.children.head)
+    val survey = Accelerator.named("Rapids").survey(plan)
+    assertFalse(survey.allows(sort, false, aggregate, true))
+    assertTrue(survey.allows(sort, true, aggregate, false))
+  }
+
   @Test def holdingKeepsOtherReasons(): Unit = {
     val plan = unconverted(session(adaptive = false), Feed.fast)
     plan.setTagValue(StandInRapids.Reasons, Set("theirs"))
-    Binding.named("rapids").hold(plan, _ => true)
+    Accelerator.named("Rapids").hold(plan, _ => true)
     assertEquals(Some(Set("theirs", "phost placed it on the CPU")), plan.getTagValue(StandInRapids.Reasons))
   }
 
   @Test def aMissingRapidsIsNamed(): Unit = {
     val plan = unconverted(LocalSpark.session(), Feed.fast)
-    val error = assertThrows(classOf[IllegalArgumentException], () => Binding.named("rapids").survey(plan))
+    val error = assertThrows(classOf[IllegalArgumentException], () => Accelerator.named("Rapids").survey(plan))
     assertTrue(error.getMessage.contains("spark.plugins"))
   }
 

@@ -1,19 +1,19 @@
-package phost.spark
+package phost.spark.accelerator
 
 import org.apache.spark.sql.execution.SparkPlan
 
 import phost.client.Plan.Device
 
 /**
- * Steers an accelerator: a plug-in that replaces Spark's operators with its own wherever it can.
- * A binding has no state, and a constructor without arguments.
+ * Steers a plug-in that replaces Spark's operators with its own wherever it can. It has no state,
+ * and a constructor without arguments.
  */
-private[spark] trait Binding {
+private[spark] trait Accelerator {
 
   /** Where Spark's own operators run. */
   def host: Device
 
-  def accelerator: Device
+  def device: Device
 
   /** Says what is possible for a plan that the accelerator has not seen yet. Called once a shape. */
   def survey(plan: SparkPlan): Survey
@@ -48,16 +48,9 @@ private[spark] trait Survey {
       parentAccelerated: Boolean): Boolean
 }
 
-private[spark] object Binding {
+private[spark] object Accelerator {
 
-  // By name, so that only the accelerator in use need be installed.
-  private val classes =
-    Map("comet" -> "phost.spark.CometBinding", "rapids" -> "phost.spark.RapidsBinding")
-
-  def named(name: String): Binding = {
-    val className = classes.getOrElse(
-      name,
-      throw new IllegalArgumentException(s"""spark.phost.binding is "$name"; give comet or rapids"""))
-    Class.forName(className).asSubclass(classOf[Binding]).getConstructor().newInstance()
-  }
+  /** Loads one by its class's name, so that only the accelerator in use need be installed. */
+  def named(className: String): Accelerator =
+    Class.forName(s"phost.spark.accelerator.$className").asSubclass(classOf[Accelerator]).getConstructor().newInstance()
 }

@@ -6,7 +6,7 @@ import scala.util.Using
 
 import com.fasterxml.jackson.databind.JsonNode
 import org.apache.comet.CometSparkSessionExtensions
-import org.apache.spark.sql.classic.SparkSession
+import org.apache.spark.sql.SparkSession
 import org.junit.jupiter.api.Assertions._
 import org.junit.jupiter.api.Test
 
@@ -40,7 +40,7 @@ class FailureTest {
       StandIn.placing(_ => "jvm").andThen(_.replace("filter", "sieve")),
       _ => "<html>",
       _ => """{"place": {"devices": 7}}""")
-    Using.resource(new Feed(LocalSpark.withPhost(phost.settings), Feed.averages)) { feed =>
+    Using.resource(new Feed(WithComet.andPhost(phost.settings), Feed.averages)) { feed =>
       feed.next()
       for ((answer, i) <- wrong.zipWithIndex) {
         phost.decide = answer
@@ -54,7 +54,7 @@ class FailureTest {
   @Test def aSilentPhostIsWaitedForOnce(): Unit = Using.resource(new StandIn) { phost =>
     val never = new CountDownLatch(1)
     phost.decide = _ => { never.await(); "" }
-    Using.resource(new Feed(LocalSpark.withPhost(phost.settings + ("deadline" -> "2s")), Feed.averages)) { feed =>
+    Using.resource(new Feed(WithComet.andPhost(phost.settings + ("deadline" -> "2s")), Feed.averages)) { feed =>
       for (batch <- 0 to 1) runsAsWithoutPhost(feed, batch)
       warnsOnce(feed, "unavailable")
       eventually("the question")(phost.requests("Decide").nonEmpty)
@@ -65,23 +65,23 @@ class FailureTest {
   }
 
   @Test def badSettingsAreNamed(): Unit = Using.resource(new StandIn) { phost =>
-    failsWith(LocalSpark.withPhost(Map.empty), "spark.phost.server is not set")
-    failsWith(LocalSpark.withPhost(phost.settings + ("binding" -> "meteor")), "give comet or rapids")
-    failsWith(LocalSpark.withPhost(phost.settings + ("deadline" -> "soon")), "spark.phost.deadline")
+    failsWith(WithComet.andPhost(Map.empty), "spark.phost.server is not set")
+    failsWith(WithComet.andPhost(phost.settings + ("binding" -> "meteor")), "give planner, comet or rapids")
+    failsWith(WithComet.andPhost(phost.settings + ("deadline" -> "soon")), "spark.phost.deadline")
   }
 
   @Test def theWrongOrderOfExtensionsIsNamed(): Unit = Using.resource(new StandIn) { phost =>
     val spark = LocalSpark.session(new CometSparkSessionExtensions, new Extension)
-    failsWith(LocalSpark.configure(spark, phost.settings), "first in spark.sql.extensions")
+    failsWith(LocalSpark.configure(spark, phost.settings + ("binding" -> "comet")), "first in spark.sql.extensions")
   }
 
   @Test def aQueryThatDoesNotStreamIsLeftAlone(): Unit = Using.resource(new StandIn) { phost =>
-    val spark = LocalSpark.withPhost(phost.settings)
+    val spark = WithComet.andPhost(phost.settings)
     Using.resource(new Feed(spark, Feed.averages)) { feed =>
       feed.next()
       assertNotEquals(Feed.cometAlone, feed.next().head.classes)
       def classes(session: SparkSession): Seq[String] = Feed.execute(Feed.averages(Feed.frame(session, 0))).classes
-      for (_ <- 1 to 2) assertEquals(classes(LocalSpark.withComet()), classes(spark))
+      for (_ <- 1 to 2) assertEquals(classes(WithComet.alone()), classes(spark))
       assertEquals(1, phost.requests("Decide").size)
     }
   }

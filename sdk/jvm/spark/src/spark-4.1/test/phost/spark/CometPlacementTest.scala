@@ -9,6 +9,7 @@ import org.junit.jupiter.api.Assertions._
 import org.junit.jupiter.api.Test
 
 import phost.spark.LocalSpark.{eventually, strings}
+import phost.spark.accelerator.{Fence, Nodes}
 
 /** Every placement that the binding offers must run as chosen, and give Spark's own results. */
 class CometPlacementTest {
@@ -17,7 +18,7 @@ class CometPlacementTest {
   private def tryPlacements(query: DataFrame => DataFrame, most: Int, conf: (String, String)*)(
       check: (Map[String, String], Executed) => Unit): Seq[Executed] =
     Using.resource(new StandIn) { phost =>
-      val spark = LocalSpark.withPhost(phost.settings)
+      val spark = WithComet.andPhost(phost.settings)
       for ((key, value) <- conf) spark.conf.set(key, value)
       Using.resource(new Feed(spark, query)) { feed =>
         feed.next()
@@ -114,7 +115,7 @@ class CometPlacementTest {
       batch.createOrReplaceTempView("reports")
       spark.sql("select vehicle from reports where speed > (select avg(speed) from reports)")
     }
-    val spark = LocalSpark.withPhost(phost.settings)
+    val spark = WithComet.andPhost(phost.settings)
     Using.resource(new Feed(spark, query)) { feed =>
       feed.next()
       val result = feed.next().head.rows
@@ -133,7 +134,7 @@ class CometPlacementTest {
       eventually("the question")(phost.requests("Decide").size == number)
       Feed.fast(batch)
     }
-    Using.resource(new Feed(LocalSpark.withPhost(phost.settings), patient))(feed => for (_ <- 0 to 2) feed.next())
+    Using.resource(new Feed(WithComet.andPhost(phost.settings), patient))(feed => for (_ <- 0 to 2) feed.next())
     eventually("the job detaches")(phost.requests("Detach").nonEmpty)
     def rows(method: String): Seq[Int] = phost.requests(method).map(_.at("/place/rows").asInt).sorted
     assertEquals(Seq(0, 1).map(Feed.rows(_).size), rows("Decide"))
@@ -146,7 +147,7 @@ class CometPlacementTest {
       limit += 1
       batch.filter(col("speed") > limit).select(col("speed") + lit(limit))
     }
-    Using.resource(new Feed(LocalSpark.withPhost(phost.settings), changing, Feed.averages, changing)) { feed =>
+    Using.resource(new Feed(WithComet.andPhost(phost.settings), changing, Feed.averages, changing)) { feed =>
       for (_ <- 0 to 2) feed.next()
       assertEquals(Seq(Set("jvm"), Set("jvm")), feed.lines.map(line => strings(line.get("ran")).values.toSet))
     }

@@ -1,9 +1,9 @@
-package phost.spark
+package phost.spark.accelerator
 
 import org.apache.spark.sql.catalyst.expressions.aggregate.{Partial, PartialMerge, TypedImperativeAggregate}
 import org.apache.spark.sql.catalyst.trees.TreeNodeTag
 import org.apache.spark.sql.execution.{SortExec, SparkPlan}
-import org.apache.spark.sql.execution.aggregate.BaseAggregateExec
+import org.apache.spark.sql.execution.aggregate.{BaseAggregateExec, SortAggregateExec}
 import org.apache.spark.sql.execution.datasources.WriteFilesExec
 import org.apache.spark.sql.execution.exchange.{BroadcastExchangeExec, ShuffleExchangeExec}
 import org.apache.spark.sql.execution.joins.SortMergeJoinExec
@@ -15,9 +15,9 @@ import phost.client.Plan.Device
  * RAPIDS takes every operator that it can, unless a tag gives a reason not to. Its classes are
  * known only by name, since it loads them itself, for the version of Spark that it finds.
  */
-private[spark] final class RapidsBinding extends Binding {
+private[spark] final class Rapids extends Accelerator {
   override val host: Device = new Device("cpu", "cpu")
-  override val accelerator: Device =
+  override val device: Device =
     new Device("gpu", "gpu", SQLConf.get.getConfString("spark.phost.card", "").trim)
 
   private val Reasons = TreeNodeTag[Set[String]]("rapids.gpu.supported")
@@ -49,7 +49,7 @@ private[spark] final class RapidsBinding extends Binding {
           case _ if !from && !to => true
           case _ if emitsOpaqueBuffers(child) => from == movable(child) && to == movable(parent)
           case (_: BroadcastExchangeExec | _: WriteFilesExec, _) => from == to
-          case (_: SortExec, _: SortMergeJoinExec) => from
+          case (_: SortExec, _: SortMergeJoinExec | _: SortAggregateExec) => from
           case (_, _: ShuffleExchangeExec) if adaptive => from || child.supportsColumnar
           case _ => true
         }

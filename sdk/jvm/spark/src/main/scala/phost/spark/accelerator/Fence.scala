@@ -1,4 +1,4 @@
-package phost.spark
+package phost.spark.accelerator
 
 import org.apache.spark.rdd.RDD
 import org.apache.spark.sql.catalyst.InternalRow

@@ -1,4 +1,4 @@
-package phost.spark
+package phost.spark.accelerator
 
 import org.apache.comet.rules.{CometExecRule, CometRule}
 import org.apache.spark.sql.catalyst.expressions.aggregate.{Partial, PartialMerge}
@@ -16,9 +16,9 @@ import phost.client.Plan.Device
  * Comet has no switch for one operator. But it converts one only if its children are native, so a
  * fence beneath an operator keeps it on the JVM.
  */
-private[spark] final class CometBinding extends Binding {
+private[spark] final class Comet extends Accelerator {
   override val host: Device = new Device("jvm", "cpu")
-  override val accelerator: Device = new Device("native", "native")
+  override val device: Device = new Device("native", "native")
 
   private val Position = TreeNodeTag[Int]("phost.comet.position")
 

@@ -11,7 +11,7 @@ class RealPhostTest {
 
   @Test def dynosChoicesChangeTheExecutedPlan(): Unit =
     Using.resource(new Phost("--mode", "act", "--explore", "unlimited", "--seed", "1")) { phost =>
-      Using.resource(new Feed(LocalSpark.withPhost(phost.settings), Feed.averages)) { feed =>
+      Using.resource(new Feed(WithComet.andPhost(phost.settings), Feed.averages)) { feed =>
         feed.next()
         val plans = (1 to 10).map { batch =>
           val executed = feed.next().head
@@ -34,7 +34,7 @@ class RealPhostTest {
 
   @Test def killingAndRestartingPhostFailsNoBatch(): Unit =
     Using.resource(new Phost("--policy", "all-cpu")) { phost =>
-      Using.resource(new Feed(LocalSpark.withPhost(phost.settings), Feed.averages)) { feed =>
+      Using.resource(new Feed(WithComet.andPhost(phost.settings), Feed.averages)) { feed =>
         val batches = Iterator.from(0).map { batch =>
           val executed = feed.next().head
           assertEquals(Feed.expected(Feed.averages, batch), executed.rows)

@@ -1,4 +1,4 @@
-package phost.spark
+package phost.spark.accelerator
 
 import org.apache.spark.sql.execution._
 import org.apache.spark.sql.execution.adaptive.{AQEShuffleReadExec, AdaptiveSparkPlanExec, QueryStageExec}
