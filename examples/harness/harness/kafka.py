@@ -29,6 +29,7 @@ class Kafka:
         self.address = f"{LOOPBACK}:{self._port}"
         self._client: dict[str, Any] = {"bootstrap.servers": self.address, "log_level": 2}
         self._consumers: dict[str, Consumer] = {}
+        self._errors: list[KafkaError] = []
         settings = {
             "process.roles": "broker,controller",
             "node.id": 1,
@@ -93,22 +94,20 @@ class Kafka:
                 messages += batch
         return [message.value() or b"" for message in messages]
 
-    def append(self, topic: str, messages: Iterable[str]) -> None:
-        """Returns when the broker has every message, once and in order."""
-        errors: list[KafkaError] = []
+    @cached_property
+    def _appender(self) -> Producer:
+        """A new producer takes half a second to get its id."""
 
         def failed(error: KafkaError, _: Message) -> None:
-            errors.append(error)
+            self._errors.append(error)
 
-        producer = self.producer(
-            {
-                "delivery.report.only.error": True,
-                "on_delivery": failed,
-                "queue.buffering.max.messages": 0,
-            }
-        )
-        for message in messages:
-            producer.produce(topic, message, partition=0)
-        if producer.flush(TIMEOUT_SECONDS) or errors:
-            cause = errors[0].str() if errors else f"no answer in {TIMEOUT_SECONDS} s"
+        settings = {"delivery.report.only.error": True, "queue.buffering.max.messages": 0}
+        return self.producer({**settings, "on_delivery": failed})
+
+    def append(self, topic: str, messages: Iterable[str], partitions: int = 1) -> None:
+        """Deals messages to the partitions. Returns when the broker has each, once and in order."""
+        for i, message in enumerate(messages):
+            self._appender.produce(topic, message, partition=i % partitions)
+        if self._appender.flush(TIMEOUT_SECONDS) or self._errors:
+            cause = self._errors[0].str() if self._errors else f"no answer in {TIMEOUT_SECONDS} s"
             raise ExampleError(f"Kafka did not take all of {topic}: {cause}")

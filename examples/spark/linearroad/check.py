@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from harness.errors import ExampleError, run_main
+from harness.spark import QUICK_START
 from linearroad import rig, table
 from linearroad.case import Method, measure
 from linearroad.queries import QUERIES
@@ -81,8 +82,7 @@ def main() -> None:
     settings = {
         # No answer is late, on however slow a machine.
         "spark.phost.deadline": "30s",
-        # Nothing here is timed, and the run is too short to repay the optimizing compiler.
-        "spark.driver.defaultJavaOptions": "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m",
+        "spark.driver.defaultJavaOptions": QUICK_START,
     }
     with rig.running(cold_start=COLD_START, seed=1, settings=settings) as on:
         for query in QUERIES:

@@ -27,7 +27,7 @@ def setting(text: str) -> tuple[str, str]:
 
 
 def flags() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="make run ARGS=...", description=__doc__)
+    parser = argparse.ArgumentParser(prog="make comet ARGS=...", description=__doc__)
     add = parser.add_argument
     add("--queries", nargs="+", choices=QUERIES, default=list(QUERIES))
     add("--rates", nargs="+", type=positive, help=f"tuples a second (default {RATES})")

@@ -17,7 +17,7 @@ SEGMENT = f"cast(position / {SEGMENT_FEET} as int) as segment"
 
 def _q1(window: DataFrame, latest: DataFrame) -> DataFrame:
     columns = ["time", "vehicle", "speed", "highway", "lane", "direction"]
-    probe = f.broadcast(latest.selectExpr(*columns, SEGMENT))
+    probe = latest.selectExpr(*columns, SEGMENT)
     return window.select("vehicle").join(probe, "vehicle").select(*columns, "segment")
 
 

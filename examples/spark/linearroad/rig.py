@@ -1,19 +1,34 @@
 """Kafka, Spark and phost together, and the ways to run a query on them."""
 
+import os
 import time
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass
 
+from harness import spark
 from harness.children import Children
 from harness.kafka import Kafka
 from harness.phost import Phost
 from harness.scratch import scratch
-from linearroad import record, spark
+from linearroad import record
 from linearroad.queries import QUERIES
 from linearroad.stream import Batch, Stream
+from linearroad.window import PARTITIONS
 
 COMET = "org.apache.comet.CometSparkSessionExtensions"
+COMET_JAR = "org.apache.datafusion:comet-spark-spark4.1_2.13:1.2.0"
+
+SETTINGS = {
+    "spark.sql.shuffle.partitions": str(PARTITIONS),
+    # It would change a plan's shape in the middle of a batch.
+    "spark.sql.adaptive.enabled": "false",
+    # Comet's. Its shuffle manager hands the JVM's shuffles to Spark's.
+    "spark.shuffle.manager": "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
+    "spark.memory.offHeap.enabled": "true",
+    "spark.memory.offHeap.size": "1g",
+    "spark.comet.sparkToColumnar.enabled": "true",
+}
 
 # The first two have no plug-in. The rest name a [[job]] table below.
 CONTENDERS = ("spark", "comet", "all-jvm", "all-native", "dyno")
@@ -111,5 +126,6 @@ def running(*, cold_start: int, seed: int, settings: Mapping[str, str]) -> Itera
     with scratch("spark") as folder, Children(folder) as children:
         kafka = Kafka(children)
         phost = Phost(children, CONFIG.format(seed=seed, cold_start=cold_start))
-        with spark.running(children, settings) as jvm:
+        os.environ["COMET_LOG_LEVEL"] = "WARN"
+        with spark.running(children, {**SETTINGS, **settings}, [COMET_JAR]) as jvm:
             yield Rig(children, kafka, phost, jvm, seed)

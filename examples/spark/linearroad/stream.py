@@ -83,7 +83,7 @@ class Stream:
         def process(rows: DataFrame, batch: int) -> None:
             before_batch(batch)
             latest = window.add(self._seconds[batch], rows)
-            result = self._query.build(window.rows(like=latest), latest)._jdf
+            result = self._query.build(window.rows(like=latest), latest.hint("broadcast"))._jdf
             started = time.perf_counter()
             # The rows stay in the JVM until the run is over, so that Python is not timed.
             collected = result.collectAsList()
@@ -93,7 +93,7 @@ class Stream:
             **self._source(self._seconds), maxOffsetsPerTrigger=self._rate
         )
         streaming = (
-            _parsed(source.load())
+            parsed(source.load())
             .writeStream.foreachBatch(process)
             .option("checkpointLocation", tempfile.mkdtemp(dir=self._folder))
             .trigger(availableNow=True)
@@ -141,7 +141,7 @@ class Stream:
             "endingOffsets": self._offset(seconds.stop),
             "maxRecordsPerPartition": str(10 * self._rate),
         }
-        return _parsed(spark.read.format("kafka").options(**options).load())
+        return parsed(spark.read.format("kafka").options(**options).load())
 
     def _lines(self, second: int, rows: Any) -> list[str]:
         text = rows.toString()[2:-2]  # [[1,2], [3,4]]
@@ -149,5 +149,5 @@ class Stream:
         return lines if self._query.has_timestamp else [f"{second},{line}" for line in lines]
 
 
-def _parsed(messages: DataFrame) -> DataFrame:
+def parsed(messages: DataFrame) -> DataFrame:
     return messages.selectExpr(f"from_csv(string(value), '{SCHEMA}') as report").select("report.*")

@@ -19,33 +19,40 @@ from harness.children import Children
 from harness.errors import ExampleError
 from harness.phost import ROOT
 from harness.ports import LOOPBACK
-from linearroad.window import PARTITIONS
 
 HEAP = "6g"
-PLUGIN = ROOT / "sdk" / "jvm" / "spark" / "target" / "phost-spark.jar"
+CORES = 2
+VERSION = pyspark.__version__
+_MINOR = VERSION.rpartition(".")[0]
+_SCALA = "2.12" if _MINOR == "3.5" else "2.13"
+_TARGET = ROOT / "sdk" / "jvm" / "spark" / "target"
+PLUGIN = (_TARGET if _MINOR == "4.1" else _TARGET / f"spark-{_MINOR}") / "phost-spark.jar"
+
+_TOKENS = "4.1.1" if _MINOR == "4.1" else VERSION  # not every registry has 4.1.2
 
 # Spark's own jars supply the rest of what these need.
-JARS = [
-    f"org.apache.spark:spark-sql-kafka-0-10_2.13:{pyspark.__version__}",
-    "org.apache.spark:spark-token-provider-kafka-0-10_2.13:4.1.1",
+KAFKA_JARS = [
+    f"org.apache.spark:spark-sql-kafka-0-10_{_SCALA}:{VERSION}",
+    f"org.apache.spark:spark-token-provider-kafka-0-10_{_SCALA}:{_TOKENS}",
     "org.apache.kafka:kafka-clients:3.9.1",
     "org.apache.commons:commons-pool2:2.12.1",
-    "org.apache.datafusion:comet-spark-spark4.1_2.13:1.2.0",
 ]
 
-SETTINGS = {
-    "spark.master": f"local[{PARTITIONS}]",
-    "spark.app.name": "linear-road",
+# These keep Spark on loopback and quiet.
+LOCAL = {
+    "spark.master": f"local[{CORES}]",
     "spark.driver.bindAddress": LOOPBACK,
     "spark.driver.host": LOOPBACK,
-    "spark.driver.memory": HEAP,
     "spark.ui.enabled": "false",
     "spark.ui.showConsoleProgress": "false",
+}
+
+SETTINGS = {
+    **LOCAL,
+    "spark.app.name": "example",
+    "spark.driver.memory": HEAP,
     "spark.python.sql.dataFrameDebugging.enabled": "false",
-    "spark.sql.shuffle.partitions": str(PARTITIONS),
-    # It would change a plan's shape in the middle of a batch.
-    "spark.sql.adaptive.enabled": "false",
-    # Otherwise each run has a class loader of its own, and compiles and warms its code afresh.
+    # Otherwise each query has a class loader of its own, and compiles and warms its code afresh.
     "spark.sql.artifact.isolation.enabled": "false",
     # The default starts several processes for each file, if Hadoop's native library is absent.
     "spark.sql.streaming.checkpointFileManagerClass": (
@@ -53,12 +60,10 @@ SETTINGS = {
         "FileSystemBasedCheckpointFileManager"
     ),
     "spark.sql.streaming.numRecentProgressUpdates": "100000",
-    # Comet's. Its shuffle manager hands the JVM's shuffles to Spark's.
-    "spark.shuffle.manager": "org.apache.spark.sql.comet.execution.shuffle.CometShuffleManager",
-    "spark.memory.offHeap.enabled": "true",
-    "spark.memory.offHeap.size": "1g",
-    "spark.comet.sparkToColumnar.enabled": "true",
 }
+
+# For a run that is not timed, and too short to repay the optimizing compiler.
+QUICK_START = "-XX:TieredStopAtLevel=1 -XX:ReservedCodeCacheSize=256m"
 
 LOGGING = """
 appender.file.type = File
@@ -101,22 +106,29 @@ class Spark:
         return SparkSession(self._context, create(context, dict(settings)))
 
 
-@contextmanager
-def running(children: Children, settings: Mapping[str, str]) -> Iterator[Spark]:
+def prepare(children: Children, more_jars: Sequence[str] = ()) -> list[Path]:
+    """Points Spark at the children's folder, and returns the plug-in, Kafka's jars and any more."""
     if not PLUGIN.exists():
-        raise ExampleError(f"{PLUGIN} is missing; run `make -C sdk/jvm`")
+        raise ExampleError(f"{PLUGIN} is missing; build it with make in sdk/jvm")
     folder = children.folder
-    # A copy, since a JVM cannot survive the rebuilding of a jar that it has open.
-    jars = [shutil.copy(PLUGIN, folder), *maven.fetch(children, JARS, dependencies=False)]
     (folder / "log4j2.properties").write_text(LOGGING)
     os.environ.update(
         SPARK_HOME=str(Path(pyspark.__file__).parent),
         SPARK_CONF_DIR=str(folder),
         SPARK_LOCAL_DIRS=str(folder),
         SPARK_LOCAL_IP=LOOPBACK,
-        COMET_LOG_LEVEL="WARN",
         EXAMPLE_LOGS=str(folder),
     )
+    # A copy, since a JVM cannot survive the rebuilding of a jar that it has open.
+    plugin = Path(shutil.copy(PLUGIN, folder))
+    return [plugin, *maven.fetch(children, [*KAFKA_JARS, *more_jars], dependencies=False)]
+
+
+@contextmanager
+def running(
+    children: Children, settings: Mapping[str, str], more_jars: Sequence[str] = ()
+) -> Iterator[Spark]:
+    folder, jars = children.folder, prepare(children, more_jars)
     paths = {
         "spark.driver.extraClassPath": os.pathsep.join(map(str, jars)),
         "spark.driver.extraJavaOptions": f'-Xms{HEAP} -XX:-UsePerfData "-Djava.io.tmpdir={folder}"',

@@ -1,0 +1,1 @@
+"""Ordinary jobs on real Spark, whose joins and shuffles phost chooses."""
