@@ -38,7 +38,7 @@ type Policy struct {
 
 // Describe implements sdk.Describer.
 func (*Policy) Describe() sdk.Info {
-	return sdk.Info{Version: "1", Summary: "partitions by annealing on few nodes, and migrates before a forecast overload"}
+	return sdk.Info{Version: "2", Summary: "partitions by annealing on few nodes, and migrates before a forecast overload"}
 }
 
 // Init implements sdk.Initializer.

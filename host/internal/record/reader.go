@@ -147,6 +147,7 @@ type Policy struct {
 	// Code has no Wasm if it is a program, or the record had no room for the module.
 	Code     policy.Code
 	Name     string
+	Version  string
 	Settings map[string]string
 }
 
@@ -154,9 +155,9 @@ type Policy struct {
 func (r *Reader) Policy(id int64, withCode bool) (p Policy, err error) {
 	var settings string
 	c := &p.Code
-	err = r.db.QueryRow(`SELECT name, runtime, source, ifnull(path, ''), ifnull(sha256, ''), settings,
+	err = r.db.QueryRow(`SELECT name, ifnull(version, ''), runtime, source, ifnull(path, ''), ifnull(sha256, ''), settings,
 		(SELECT wasm FROM modules m WHERE ? AND m.sha256 = p.sha256) FROM policies p WHERE id = ?`, withCode, id,
-	).Scan(&p.Name, &c.Runtime, &c.Source, &c.Path, &c.SHA256, &settings, &c.Wasm)
+	).Scan(&p.Name, &p.Version, &c.Runtime, &c.Source, &c.Path, &c.SHA256, &settings, &c.Wasm)
 	if err == nil {
 		err = json.Unmarshal([]byte(settings), &p.Settings)
 	}

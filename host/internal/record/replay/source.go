@@ -2,6 +2,7 @@ package replay
 
 import (
 	"cmp"
+	"maps"
 
 	"github.com/phost-project/phost/host/internal/core/policy"
 	"github.com/phost-project/phost/host/internal/record"
@@ -71,6 +72,10 @@ func (s *source) fill(o *others, named []string) error {
 	return nil
 }
 
+// asItWas has the settings under which a compiled-in policy decides as an earlier version of it did.
+// A record has no copy of such a policy, so a replay must use today's.
+var asItWas = map[string]map[string]string{"pcstream 1": {"horizon": "0s"}}
+
 // admit loads a recorded policy with its settings, under any that the user gives.
 func (s *source) admit(id int64) (*policy.Policy, error) {
 	p, err := s.reader.Policy(id, true)
@@ -85,6 +90,11 @@ func (s *source) admit(id int64) (*policy.Policy, error) {
 		if p.Code, err = s.loader.Recall(p.Code); err != nil {
 			return nil, err
 		}
+	}
+	if earlier, ok := asItWas[p.Name+" "+p.Version]; ok && p.Code.Runtime == policy.Builtin {
+		settings := maps.Clone(earlier)
+		maps.Copy(settings, p.Settings)
+		p.Settings = settings
 	}
 	delete(p.Settings, "deadline")
 	loader := s.loader
