@@ -129,7 +129,9 @@ class ReportTest extends SchedulerCase {
     Process process =
         new ProcessBuilder(
                 program.toString(), "serve", "--listen=127.0.0.1:0", "--state=" + state,
-                "--mode=act", "--cool-down=0", "--policy=pcstream")
+                "--mode=act", "--cool-down=0", "--policy=pcstream",
+                // On nodes this idle, no move would repay its pause.
+                "--set=pcstream.horizon=0s")
             .redirectErrorStream(true)
             .redirectOutput(log.toFile())
             .start();
