@@ -96,9 +96,13 @@ GO_TEST := go test -vet=off
 # It is used where it links our C correctly. The other targets link as a release does.
 QUICK_LINK = $(if $(filter linux/amd64,$(shell go env GOOS)/$(shell go env GOARCH)$(TAGS)),-ldflags=-linkmode=internal)
 
-# The tag slim spares each test from linking Kubernetes' client. Some packages' tests mostly wait, so more run at once than there are cores.
+# Most of these parts' test programs take longer to link than to run, so they are left to `go test ./...`.
+QUICK = $(shell go list -tags slim ./... | grep -v -E '/host/internal/(adapter/|bench|gpu/|record/|report|server/)')
+
+# The tag slim spares each test from linking Kubernetes' client. Some packages' tests mostly wait, so more run at once than there
+# are cores. A linker with one thread takes a fifth less CPU time.
 test:
-	$(GO_TEST) -p $$(($$(getconf _NPROCESSORS_ONLN) + 2)) -short -tags 'slim,$(TAGS)' $(QUICK_LINK) ./...
+	@$(GO_TEST) -p $$(($$(getconf _NPROCESSORS_ONLN) + 2)) -toolexec 'env GOMAXPROCS=1' -short -tags 'slim,$(TAGS)' $(QUICK_LINK) $(QUICK)
 
 # Every test. It fails if a toolchain is missing.
 test-all: all test-go test-sdks test-engines test-service

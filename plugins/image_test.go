@@ -14,6 +14,9 @@ func say(t *testing.T, in Instance, request string) string {
 }
 
 func TestSharingMemoryChangesNoAnswer(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it compiles a module of its own")
+	}
 	module := mustLoadWasm(t, goGuest(t), "")
 	start := func(history ...string) Instance {
 		in := mustStart(t, module, Options{})
@@ -57,6 +60,9 @@ func TestInstancesThatShareTakeLittleMemory(t *testing.T) {
 
 // The Go SDK collects early, to keep an instance small. That must not fall on a policy with much that is alive.
 func TestALargeHeapIsNotCollectedInOneCall(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it builds a large heap")
+	}
 	in := mustStart(t, mustLoadWasm(t, must(t, func() ([]byte, error) { return os.ReadFile(must(t, probeWasmFile)) }), ""), Options{CountFuel: true})
 	if err := act(t, in, "link", 300_000, time.Minute); err != nil {
 		t.Fatal(err)

@@ -17,6 +17,9 @@ func settled(t *testing.T) *stream {
 }
 
 func TestKeptTreesPredictAsWellAsNewOnes(t *testing.T) {
+	if testing.Short() {
+		t.Skip("it trains from nothing a hundred times")
+	}
 	options := Options{Every: 10 * time.Second, Inline: true}
 	kept, naive := newStream(t, options), newStream(t, options)
 	for _, factor := range slices.Concat(slices.Repeat([]float64{1}, 60), slices.Repeat([]float64{1.08}, 20), slices.Repeat([]float64{3}, 20)) {
