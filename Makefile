@@ -92,12 +92,15 @@ image: $(WASM)
 # `make lint` runs vet's checks, so the tests do not.
 GO_TEST := go test -vet=off
 
+# Without -e, one broken package would empty a list, and the tests would pass with none run.
+LIST := go list -e
+
 # Linking takes most of the quick tests' time, and Go's own linker needs half as long as gcc's.
 # It is used where it links our C correctly. The other targets link as a release does.
 QUICK_LINK = $(if $(filter linux/amd64,$(shell go env GOOS)/$(shell go env GOARCH)$(TAGS)),-ldflags=-linkmode=internal)
 
 # Most of these parts' test programs take longer to link than to run, so they are left to `go test ./...`.
-QUICK = $(shell go list -tags slim ./... | grep -v -E '/host/internal/(adapter/|bench|gpu/|record/|report|server/)')
+QUICK = $(shell $(LIST) -tags slim ./... | grep -v -E '/host/internal/(adapter/|bench|gpu/|record/|report|server/)')
 
 # The tag slim spares each test from linking Kubernetes' client. Some packages' tests mostly wait, so more run at once than there
 # are cores. A linker with one thread takes a fifth less CPU time.
@@ -109,7 +112,7 @@ test-all: all test-go test-sdks test-engines test-service
 
 # Linking wasmtime is slow, and only these packages have tests of it.
 WITH_WASMTIME    := ./host/cli ./plugins
-WITHOUT_WASMTIME  = $(filter-out $(shell go list $(WITH_WASMTIME)),$(shell go list -tags toolchains ./...))
+WITHOUT_WASMTIME  = $(filter-out $(shell $(LIST) $(WITH_WASMTIME)),$(shell $(LIST) -tags toolchains ./...))
 
 # All of ./... without -short. The toolchains tag adds Rust, Python, C, OpenCL, a browser, promtool, other
 # libraries' models, installation and the tutorial.
@@ -151,7 +154,7 @@ test-gpu:
 	go test -tags gpu -count 1 -p 1 ./gpuio/... ./host/internal/bench/batch/linearroad
 
 # The packages and the commands' tests that use more than one goroutine.
-RACY = $(shell go list ./gpuio/... ./host/... ./plugins/... ./sdk/... | grep -v -e /bench/ -e /host/cli)
+RACY = $(shell $(LIST) ./gpuio/... ./host/... ./plugins/... ./sdk/... | grep -v -e /bench/ -e /host/cli)
 
 race:
 	@$(GO_TEST) -race -tags slim -short $(RACY)
