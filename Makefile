@@ -198,10 +198,16 @@ fuzz:
 
 lint: lint-go lint-others
 
+# The linter opens the files that cgo's output names, by their full paths, and with -trimpath Go's cache gives one
+# checkout another's output. -D affects only relative imports; here it gives each checkout its own entry in the cache.
+WITH_CGO = $(shell $(LIST) -tags wasmtime -f '{{if .CgoFiles}}{{.ImportPath}}{{end}}' ./...)
+CHECKOUT = $(firstword $(shell pwd | cksum))
+RUN_LINT = GOFLAGS='$(GOFLAGS) $(WITH_CGO:%=-gcflags=%=-D=$(CHECKOUT))' $(LINT) run
+
 # golangci-lint includes go vet.
 lint-go: $(LINT) $(BUF)
-	$(LINT) run --build-tags toolchains,gpu
-	$(LINT) run --build-tags toolchains,wasmtime ./plugins
+	$(RUN_LINT) --build-tags toolchains,gpu
+	$(RUN_LINT) --build-tags toolchains,wasmtime ./plugins
 	GOOS=wasip1 GOARCH=wasm go vet ./sdk/... ./policies/...
 	$(BUF) lint
 	$(BUF) format --diff --exit-code
