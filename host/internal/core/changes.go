@@ -14,7 +14,6 @@ import (
 	"github.com/phost-project/phost/abi/admin"
 	"github.com/phost-project/phost/host/internal/apierror"
 	"github.com/phost-project/phost/host/internal/core/binding"
-	"github.com/phost-project/phost/host/internal/core/rollout"
 	"github.com/phost-project/phost/host/internal/core/state"
 	"github.com/phost-project/phost/host/internal/core/team"
 	"github.com/phost-project/phost/internal/input/strict"
@@ -31,7 +30,7 @@ type changes struct {
 
 	mu              sync.Mutex // held through a change, which may take seconds
 	plan            plan
-	limits          map[string]rollout.Rule // by job's name; "" is the server's
+	limits          limits
 	unsaved, closed bool
 	untried         []*binding.Swap // when last saved
 
@@ -176,59 +175,6 @@ func (c *changes) stop() {
 	c.closed = true
 }
 
-func (c *changes) setLimits(by *team.Team, r *admin.SetLimitsRequest) (*admin.SetLimitsResponse, error) {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	rule := rollout.Rule{MaxLatency: r.MaxLatency, MaxPower: r.MaxPower, MinParallelism: int(r.MinParallelism), MaxParallelism: int(r.MaxParallelism)}
-	if r.MaxLatency == "" && r.MaxPower == "" && r.MinParallelism == 0 && r.MaxParallelism == 0 {
-		return nil, apierror.Errorf(codes.InvalidArgument, "give max_latency, max_power, min_parallelism or max_parallelism")
-	}
-	if err := cmp.Or(by.Check(r.Job), rule.Check()); err != nil {
-		return nil, err
-	}
-	limits := map[string]rollout.Rule{}
-	maps.Copy(limits, c.limits)
-	delete(limits, r.Job)
-	if err := cmp.Or(c.check(by, r.Job, len(limits)), checkRoom(by, maps.Keys(limits)), c.checkTightens(by, r.Job, rule)); err != nil {
-		return nil, err
-	}
-	before := c.plan.rules.With(c.limits)
-	limits[r.Job] = rule.Over(c.limits[r.Job])
-	if err := c.plan.rules.With(limits).Check(); err != nil {
-		return nil, err
-	}
-	c.limits = limits
-	c.commit()
-	c.say("limits", r.Job, describeLimits(r.Job, rule))
-	response := new(admin.SetLimitsResponse)
-	for _, j := range c.host.attachmentsOf(by) {
-		if was, is := before.For(j.name), j.settings(); !was.Limits.Equal(is.Limits) || was.MinParallelism != is.MinParallelism || was.MaxParallelism != is.MaxParallelism {
-			response.Subjects = append(response.Subjects, j.subject)
-		}
-	}
-	return response, nil
-}
-
-func describeLimits(job string, rule rollout.Rule) string {
-	var parts []string
-	if rule.MaxLatency != "" {
-		parts = append(parts, "max_latency was set to "+rule.MaxLatency)
-	}
-	if rule.MaxPower != "" {
-		parts = append(parts, "max_power was set to "+rule.MaxPower)
-	}
-	if rule.MinParallelism != 0 {
-		parts = append(parts, fmt.Sprint("min_parallelism was set to ", rule.MinParallelism))
-	}
-	if rule.MaxParallelism != 0 {
-		parts = append(parts, fmt.Sprint("max_parallelism was set to ", rule.MaxParallelism))
-	}
-	if job == "" {
-		return strings.Join(parts, " and ")
-	}
-	return strings.Join(parts, " and ") + " for " + job
-}
-
 // reload makes the host match a configuration and its files, or changes nothing.
 func (c *changes) reload(p plan) error {
 	c.mu.Lock()
@@ -242,7 +188,7 @@ func (c *changes) reload(p plan) error {
 		return err
 	}
 	dropped, _ := c.describe(nil)
-	c.plan, c.limits = p, nil
+	c.plan, c.limits = p, limits{}
 	c.commit()
 	message := fmt.Sprintf("reloaded the configuration; policies changed for %d jobs and GPUs", len(subjects))
 	if len(dropped) > 0 {
@@ -257,11 +203,13 @@ func (c *changes) reload(p plan) error {
 
 // enforce puts the limits and the pauses in force.
 func (c *changes) enforce() {
-	c.host.settings.Store(new(c.plan.jobSettings(c.limits, c.pauses, &c.host.owners)))
+	c.host.settings.Store(new(c.plan.jobSettings(c.limits.inForce(c.plan.rules), c.pauses, &c.host.owners)))
 	var paused []*admin.Pause
-	for _, job := range slices.Sorted(maps.Keys(c.pauses)) {
-		paused = append(paused, &admin.Pause{Job: job, Until: timestamp(c.pauses[job])})
+	for p, until := range c.pauses {
+		paused = append(paused, &admin.Pause{Job: p.job, Until: timestamp(until)})
 	}
+	slices.SortFunc(paused, func(a, b *admin.Pause) int { return cmp.Or(cmp.Compare(a.Job, b.Job), cmp.Compare(a.Until, b.Until)) })
+	paused = slices.CompactFunc(paused, func(a, b *admin.Pause) bool { return a.Job == b.Job && a.Until == b.Until })
 	c.summary.Lock()
 	defer c.summary.Unlock()
 	c.paused = paused
@@ -275,8 +223,9 @@ func (c *changes) commit() {
 	for _, s := range swaps {
 		notes = append(notes, note{s.Job, s.String()})
 	}
-	for _, job := range slices.Sorted(maps.Keys(c.limits)) {
-		notes = append(notes, note{job, describeLimits(job, c.limits[job])})
+	limits := c.limits.inForce(c.plan.rules)
+	for _, job := range slices.Sorted(maps.Keys(limits)) {
+		notes = append(notes, note{job, describeLimits(job, limits[job])})
 	}
 	c.summary.Lock()
 	c.notes = notes

@@ -22,10 +22,12 @@ const (
 type changesFile struct {
 	Version int `json:"version"`
 	// Configuration is the fingerprint of what was changed.
-	Configuration string                  `json:"configuration"`
-	Swaps         []savedSwap             `json:"swaps"`
-	Limits        map[string]rollout.Rule `json:"limits"`
+	Configuration string      `json:"configuration"`
+	Swaps         []savedSwap `json:"swaps"`
+	limits
 }
+
+func (f changesFile) count() int { return len(f.Swaps) + len(f.ByAdmin) + len(f.ByTeams) }
 
 type savedSwap struct {
 	Job      string            `json:"job"`
@@ -41,7 +43,7 @@ func (c *changes) save(swaps []*binding.Swap) (err error) {
 	if c.folder == nil {
 		return nil
 	}
-	file := changesFile{Version: changesVersion, Configuration: c.plan.fingerprint(), Limits: c.limits}
+	file := changesFile{Version: changesVersion, Configuration: c.plan.fingerprint(), limits: c.limits}
 	var uploads []string
 	for _, s := range swaps {
 		saved := savedSwap{Job: s.Job, Name: s.Name, Settings: s.Settings, Confined: s.Confined, Proved: !slices.Contains(c.untried, s)}
@@ -55,7 +57,7 @@ func (c *changes) save(swaps []*binding.Swap) (err error) {
 	}
 	switch text, _ := json.MarshalIndent(file, "", "  "); { // they are all strings
 	case err != nil:
-	case len(file.Swaps)+len(file.Limits) == 0:
+	case file.count() == 0:
 		_, err = c.folder.Remove(state.Changes, changesKey)
 	default:
 		err = c.folder.Write(state.Changes, changesKey, append(text, '\n'))
@@ -76,7 +78,7 @@ func (c *changes) restore() error {
 		return err
 	}
 	log := c.host.config.Log
-	if n := len(file.Swaps) + len(file.Limits); n > 0 && file.Configuration != c.plan.fingerprint() {
+	if n := file.count(); n > 0 && file.Configuration != c.plan.fingerprint() {
 		log.Warn(fmt.Sprintf("the configuration is new, so it ends the %d swaps and changes of limits that were made to the last one", n))
 		file = changesFile{}
 	}
@@ -85,7 +87,7 @@ func (c *changes) restore() error {
 			log.Warn(fmt.Sprintf("%s had been swapped in, and cannot be now: %v", saved.Name, err), "job", saved.Job)
 		}
 	}
-	c.limits = file.Limits
+	c.limits = file.limits
 	c.commit()
 	return nil
 }
@@ -99,8 +101,10 @@ func (c *changes) read() (file changesFile, err error) {
 		if file.Version > changesVersion {
 			return fmt.Errorf("its format is version %d; use a newer phost; %w", file.Version, state.ErrKeep)
 		}
-		for _, rule := range file.Limits {
-			err = errors.Join(err, rule.Check())
+		for _, rules := range []map[string]rollout.Rule{file.ByAdmin, file.ByTeams} {
+			for _, rule := range rules {
+				err = errors.Join(err, rule.Check())
+			}
 		}
 		return err
 	})

@@ -16,15 +16,21 @@ import (
 	"github.com/phost-project/phost/host/internal/core/team"
 )
 
-// pausesKey has a file of its own, since a new configuration ends the other changes and no pause.
-const pausesKey = "pauses"
+// pauseFiles are by whether a team set the pauses. They are apart from the other changes, since a new configuration ends those and no pause.
+var pauseFiles = map[bool]string{false: "pauses", true: "team-pauses"}
 
-// pauses say when each ends, by job's name or a team's pattern; "" is for every job. The zero time is never. They are not changed in place.
-type pauses map[string]time.Time
+// A pause is for a job's name or a team's pattern; "" is for every job. A team can neither end nor replace the administrator's.
+type pause struct {
+	job    string
+	byTeam bool
+}
+
+// pauses say when each ends. The zero time is never. They are not changed in place.
+type pauses map[pause]time.Time
 
 func (p pauses) apply(job string, s *rollout.JobSettings) {
-	for name, until := range p {
-		if covers(name, job) && (!s.Paused || until.IsZero() || !s.PausedUntil.IsZero() && until.After(s.PausedUntil)) {
+	for one, until := range p {
+		if covers(one.job, job) && (!s.Paused || until.IsZero() || !s.PausedUntil.IsZero() && until.After(s.PausedUntil)) {
 			s.Acting, s.Paused, s.PausedUntil = false, true, until
 		}
 	}
@@ -41,7 +47,14 @@ func meantBy(by *team.Team, job string) []string {
 	return []string{job}
 }
 
-func (p pauses) without(drop func(job string, until time.Time) bool) pauses {
+func (p pauses) jobs() (jobs []string) {
+	for one := range p {
+		jobs = append(jobs, one.job)
+	}
+	return jobs
+}
+
+func (p pauses) without(drop func(one pause, until time.Time) bool) pauses {
 	rest := pauses{}
 	maps.Copy(rest, p)
 	maps.DeleteFunc(rest, drop)
@@ -77,18 +90,18 @@ func (c *changes) pause(by *team.Team, r *admin.PauseRequest) (*admin.PauseRespo
 		}
 		until = time.Now().Add(d).Round(0) // by the wall clock, as it is after a restart
 	}
-	next := c.pauses.without(func(job string, _ time.Time) bool { return job == r.Job })
+	next := c.pauses.without(func(p pause, _ time.Time) bool { return p == pause{r.Job, by != nil} })
 	if len(next) >= maxChanges && r.Job != "" && by == nil {
 		return nil, apierror.Errorf(codes.ResourceExhausted, "there are %d pauses, which is the limit; resume some jobs, or pause them all", len(next))
 	}
-	if err := checkRoom(by, maps.Keys(next)); err != nil && r.Job != "" {
+	if err := checkRoom(by, slices.Values(next.jobs())); err != nil && r.Job != "" {
 		return nil, err
 	}
 	if err := c.checkPausable(by, r.Job); err != nil {
 		return nil, err
 	}
 	for _, job := range meantBy(by, r.Job) {
-		next[job] = until
+		next[pause{job, by != nil}] = until
 	}
 	err := c.setPauses(next)
 	for _, job := range meantBy(by, r.Job) {
@@ -104,20 +117,24 @@ func (c *changes) resume(by *team.Team, r *admin.ResumeRequest) (*admin.ResumeRe
 		return nil, by.Check(r.Job)
 	}
 	// A job that has gone since it was paused can still be resumed.
-	if _, own := c.pauses[r.Job]; !own || c.closed {
+	if !slices.Contains(c.pauses.jobs(), r.Job) || c.closed {
 		if err := c.checkPausable(by, r.Job); err != nil {
 			return nil, err
 		}
 	}
-	switch _, all := c.pauses[""]; {
+	switch _, all := c.pauses[pause{}]; {
 	case all && by != nil:
 		return nil, by.Refuse("cannot end the pause of every job on the server")
 	case all && r.Job != "":
 		return nil, apierror.Errorf(codes.InvalidArgument, "every job is paused, so %.40q cannot be resumed alone; leave out the job's name", r.Job)
 	}
-	next := c.pauses.without(func(job string, _ time.Time) bool { return r.Job == "" && by.Owns(job) || job == r.Job })
-	for name := range next {
-		if r.Job != "" && covers(name, r.Job) {
+	meant := func(p pause) bool { return r.Job == "" && by.Owns(p.job) || p.job == r.Job }
+	next := c.pauses.without(func(p pause, _ time.Time) bool { return meant(p) && (by == nil || p.byTeam) })
+	for p := range next {
+		switch {
+		case meant(p) && (r.Job != "" || len(next) == len(c.pauses)):
+			return nil, by.Refuse("cannot end the pause of %s, which the server's administrator set", p.job)
+		case r.Job != "" && covers(p.job, r.Job):
 			return nil, apierror.Errorf(codes.InvalidArgument, "all of its team's jobs are paused, so %.40q cannot be resumed alone; leave out the job's name", r.Job)
 		}
 	}
@@ -155,10 +172,10 @@ func (c *changes) pausedSubjects(of *team.Team, job string) (subjects []string) 
 
 // expirePauses ends those whose time is up, and tries a failed save again.
 func (c *changes) expirePauses() {
-	next := c.pauses.without(func(job string, until time.Time) bool {
+	next := c.pauses.without(func(p pause, until time.Time) bool {
 		over := !until.IsZero() && !time.Now().Before(until)
 		if over {
-			c.say("resume", job, "the pause of "+whom(job)+" is over")
+			c.say("resume", p.job, "the pause of "+whom(p.job)+" is over")
 		}
 		return over
 	})
@@ -168,34 +185,54 @@ func (c *changes) expirePauses() {
 }
 
 // setPauses puts them in force even if they cannot be saved.
-func (c *changes) setPauses(p pauses) (err error) {
+func (c *changes) setPauses(p pauses) error {
 	c.pauses = p
 	c.enforce()
-	switch text, _ := json.MarshalIndent(p, "", "  "); { // they are all strings and times
-	case c.folder == nil:
-	case len(p) == 0:
-		_, err = c.folder.Remove(state.Changes, pausesKey)
-	default:
-		err = c.folder.Write(state.Changes, pausesKey, append(text, '\n'))
-	}
+	err := cmp.Or(c.savePauses(false), c.savePauses(true))
 	if c.pausesUnsaved = err != nil; err != nil {
 		return apierror.Errorf(codes.Unavailable, "the change is in force, but a restart would lose it until it can be saved: %w", err)
 	}
 	return nil
 }
 
+func (c *changes) savePauses(byTeam bool) (err error) {
+	saved := map[string]time.Time{}
+	for p, until := range c.pauses {
+		if p.byTeam == byTeam {
+			saved[p.job] = until
+		}
+	}
+	switch text, _ := json.MarshalIndent(saved, "", "  "); { // they are all strings and times
+	case c.folder == nil:
+	case len(saved) == 0:
+		_, err = c.folder.Remove(state.Changes, pauseFiles[byTeam])
+	default:
+		err = c.folder.Write(state.Changes, pauseFiles[byTeam], append(text, '\n'))
+	}
+	return err
+}
+
 func (c *changes) restorePauses() error {
 	if c.folder == nil {
 		return nil
 	}
-	var saved pauses
-	found, err := c.folder.Read(state.Changes, pausesKey, func(text []byte) error { return json.Unmarshal(text, &saved) })
-	if found {
-		c.pauses = saved
-		c.expirePauses()
+	c.pauses = pauses{}
+	for byTeam, file := range pauseFiles {
+		var saved map[string]time.Time
+		found, err := c.folder.Read(state.Changes, file, func(text []byte) error { return json.Unmarshal(text, &saved) })
+		if err != nil {
+			return err
+		}
+		if !found {
+			continue
+		}
+		for job, until := range saved {
+			c.pauses[pause{job, byTeam}] = until
+		}
 	}
-	for job := range c.pauses {
-		c.host.config.Log.Info(whom(job)+" is still paused", "event", "pause")
+	c.expirePauses()
+	for p := range c.pauses {
+		c.host.config.Log.Info(whom(p.job)+" is still paused", "event", "pause")
 	}
-	return err
+	return nil
 }

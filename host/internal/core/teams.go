@@ -1,7 +1,6 @@
 package core
 
 import (
-	"fmt"
 	"iter"
 	"slices"
 
@@ -9,7 +8,6 @@ import (
 
 	"github.com/phost-project/phost/host/internal/apierror"
 	"github.com/phost-project/phost/host/internal/core/policy"
-	"github.com/phost-project/phost/host/internal/core/rollout"
 	"github.com/phost-project/phost/host/internal/core/team"
 )
 
@@ -38,29 +36,6 @@ func checkSwapSettings(by *team.Team, settings map[string]string) error {
 		}
 	}
 	return nil
-}
-
-// checkTightens refuses a team's limits if they are looser than those that the job has without any change of its own.
-func (c *changes) checkTightens(by *team.Team, job string, rule rollout.Rule) error {
-	if by == nil {
-		return nil
-	}
-	allowed := c.plan.rules.With(map[string]rollout.Rule{"": c.limits[""]}).For(job)
-	latency, _ := rollout.ParseLatency("max_latency", rule.MaxLatency) // it has been checked, if it is given
-	looser := ""
-	switch most := allowed.Limits.LatencySeconds; {
-	case rule.MaxPower != "":
-		return by.Refuse("cannot set max_power, since it holds for every job on the same GPU")
-	case rule.MaxLatency != "" && most != nil && (latency == nil || *latency > *most):
-		looser = fmt.Sprintf("max_latency above %gs", *most)
-	case allowed.MaxParallelism > 0 && rule.MaxParallelism > allowed.MaxParallelism:
-		looser = fmt.Sprint("max_parallelism above ", allowed.MaxParallelism)
-	case rule.MinParallelism > 0 && rule.MinParallelism < allowed.MinParallelism:
-		looser = fmt.Sprint("min_parallelism below ", allowed.MinParallelism)
-	default:
-		return nil
-	}
-	return by.Refuse("cannot set %s, which is the server's limit for %s", looser, job)
 }
 
 // attachmentsOf returns a team's jobs that take requests, oldest first.

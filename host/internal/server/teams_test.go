@@ -57,7 +57,7 @@ func TestNoRouteShowsATeamAnothersNames(t *testing.T) {
 	for _, job := range []string{"own/orders", "rival/orders"} {
 		s.want("admin", adminPath+"SwapPolicy", forJob(job, `"name": "other"`), 200, "")
 		s.want("admin", adminPath+"SetLimits", forJob(job, `"max_latency": "900ms"`), 200, "")
-		s.want("admin", adminPath+"Pause", forJob(job), 200, "")
+		s.want(strings.Replace(job, "/orders", ".admin", 1), adminPath+"Pause", forJob(job), 200, "")
 		s.want("admin", adminPath+"ResetModel", forJob(job), 200, "")
 	}
 	s.want("rival.admin", adminPath+"Pause", "{}", 200, "")
@@ -189,7 +189,8 @@ func TestATeamOnlyTightensLimits(t *testing.T) {
 	} {
 		s.want("own.admin", adminPath+"SetLimits", forJob("own/a", c.limit), map[bool]int{true: 200, false: 403}[c.refusal == ""], c.refusal)
 	}
-	s.want("own.admin", adminPath+"SetLimits", forJob("own/a", `"min_parallelism": 7`), 400, "no higher")
+	s.want("own.admin", adminPath+"SetLimits", forJob("own/a", `"min_parallelism": 7`), 403, "above 6")
+	s.want("own.admin", adminPath+"SetLimits", forJob("own/a", `"max_parallelism": 2`), 400, "no higher")
 	s.want("own.admin", adminPath+"SwapPolicy", forJob("own/a", `"name": "other"`, `"settings": {"deadline": "1h"}`), 403, "deadline")
 
 	for i := range 63 {
@@ -226,6 +227,84 @@ func TestATeamPausesAndResumesAllOfItsOwnJobsAndNoOthers(t *testing.T) {
 	paused("rival/a", "own/later")
 	s.want("admin", adminPath+"Resume", "{}", 200, "")
 	paused()
+}
+
+func TestATeamCannotEndOrShortenTheAdministratorsPause(t *testing.T) {
+	s := serveTeams(t, unrecorded())
+	s.attach("own/a")
+	s.want("admin", adminPath+"Pause", forJob("own/a"), 200, "")
+	s.want("own.admin", adminPath+"Resume", forJob("own/a"), 403, "administrator")
+	s.want("own.admin", adminPath+"Resume", "{}", 403, "administrator")
+	s.want("own.admin", adminPath+"Pause", forJob("own/a", `"duration": "1ns"`), 200, "")
+	s.want("own.admin", adminPath+"Pause", "{}", 200, "")
+	s.want("own.admin", adminPath+"Resume", "{}", 200, "")
+	if status := s.status(nil); !status.Jobs[0].Paused || len(status.Pauses) != 1 || status.Pauses[0].Until != "" {
+		t.Errorf("the pauses are %v", status.Pauses)
+	}
+
+	s.want("own.admin", adminPath+"Pause", forJob("own/a"), 200, "")
+	s.want("admin", adminPath+"Resume", forJob("own/a"), 200, "own/a#1")
+}
+
+func TestTheAdministratorsLimitsHoldWhetherSetBeforeOrAfterATeams(t *testing.T) {
+	s := serveTeams(t, unrecorded())
+	bounded := func(job string, least, most int) {
+		t.Helper()
+		if got := s.JobSettings(job); got.MinParallelism != least || got.MaxParallelism != most {
+			t.Errorf("%s has %d to %d tasks, not %d to %d", job, got.MinParallelism, got.MaxParallelism, least, most)
+		}
+	}
+	s.want("admin", adminPath+"SetLimits", forJob("own/a", `"max_parallelism": 4`), 200, "")
+	s.want("own.admin", adminPath+"SetLimits", forJob("own/a", `"max_parallelism": 5`), 403, "above 4")
+	s.want("own.admin", adminPath+"SetLimits", forJob("own/a", `"max_parallelism": 3`), 200, "")
+	bounded("own/a", 2, 3)
+	s.want("admin", adminPath+"SetLimits", forJob("own/a", `"max_parallelism": 7`), 200, "")
+	bounded("own/a", 2, 7)
+
+	s.want("own.admin", adminPath+"SetLimits", forJob("own/b", `"min_parallelism": 6`, `"max_parallelism": 8`), 200, "")
+	bounded("own/b", 6, 8)
+	s.want("admin", adminPath+"SetLimits", `{"max_parallelism": 5}`, 200, "")
+	bounded("own/b", 2, 5)
+}
+
+func TestWhoSetAPauseOrALimitIsKnownAfterAKill(t *testing.T) {
+	withRestarts(t, func(t *testing.T, r *restartable) {
+		job := r.status(nil).Jobs[0].Name
+		byTeam := team.With(t.Context(), &team.Team{Name: "own", Patterns: []string{job}})
+		must(r.Pause(byTeam, &admin.PauseRequest{Job: job}))
+		must(r.SetLimits(t.Context(), &admin.SetLimitsRequest{Job: job, MaxParallelism: 6}))
+		must(r.SetLimits(byTeam, &admin.SetLimitsRequest{Job: job, MaxParallelism: 4}))
+		r.kill(0)
+		if got := r.JobSettings(job); !got.Paused || got.MaxParallelism != 4 {
+			t.Errorf("the job has %+v", got)
+		}
+		must(r.Resume(byTeam, &admin.ResumeRequest{Job: job}))
+		must(r.SetLimits(byTeam, &admin.SetLimitsRequest{Job: job, MaxParallelism: 6}))
+		must(r.Pause(t.Context(), &admin.PauseRequest{Job: job}))
+		r.kill(0)
+		_, resuming := r.Resume(byTeam, &admin.ResumeRequest{Job: job})
+		_, loosening := r.SetLimits(byTeam, &admin.SetLimitsRequest{Job: job, MaxParallelism: 7})
+		if resuming == nil || loosening == nil {
+			t.Errorf("resuming gave %v, and loosening %v", resuming, loosening)
+		}
+	})
+}
+
+func TestATeamDoesNotSeeTheSettingsOfASwapForTheWholeServer(t *testing.T) {
+	s := serveTeams(t, Config{})
+	s.run("own/orders")
+	s.want("admin", adminPath+"SwapPolicy", `{"name": "other", "settings": {"deadline": "1234ms"}}`, 200, "")
+	s.Recorder().Flush()
+	s.want("admin", "/live/events", "", 200, "1234ms")
+	for _, answer := range []string{
+		s.want("own.viewer", adminPath+"Status", "{}", 200, "other was swapped in"),
+		s.want("own.viewer", "/live/events", "", 200, "own/orders"),
+		s.want("own.viewer", "/live/timeline?minutes=5&job=own/orders", "", 200, "offered_rate"),
+	} {
+		if strings.Contains(answer, "1234ms") {
+			t.Errorf("a team sees %.2000s", answer)
+		}
+	}
 }
 
 func TestATeamLosesAJobOrATokenAtOnceAndEndsNoChange(t *testing.T) {

@@ -46,7 +46,10 @@ func (cs *caches) of(t *team.Team) *cache {
 
 // concerns reports whether an event is a team's to see.
 func concerns(t *team.Team, e record.Event) bool {
-	if e.Kind == "refusal" || e.Kind == "reload" { // which may name any job
+	switch {
+	case e.Kind == "refusal" || e.Kind == "reload": // which may name any job
+		return t == nil
+	case e.Key() == "" && (e.Kind == "swap" || e.Kind == "withdrawal"): // which give the policy's settings, and those may be secret
 		return t == nil
 	}
 	return e.Key() == "" || t.OwnsSubject(e.Key())
