@@ -102,16 +102,19 @@ func TestASeriesStaysWithinItsLimitAndEachFileStandsAlone(t *testing.T) {
 			for i, path := range files {
 				var first, last, count int
 				must(fmt.Sscan(ask(path, `SELECT format('%d %d %d', min(batch), max(batch), count(*)) FROM decisions`), &first, &last, &count))
-				if count > 0 && (first == 0 || next > 0 && first != next || last-first+1 != count) {
+				if count == 0 { // it was begun for the entry that measures the peak
+					continue
+				}
+				if first == 0 || next > 0 && first != next || last-first+1 != count {
 					t.Errorf("file %d has %d batches, %d to %d, after %d", i, count, first, last, next)
 				}
 				got := ask(path, `SELECT format('%d %d %d %d', (SELECT count(*) FROM pragma_foreign_key_check),
 					(SELECT count(*) FROM run WHERE name IN ('phost', 'series', 'ended')), (SELECT count(*) FROM modules), max(continued)) FROM instances`)
 				continued := min(first%500, 1) // to each recorder, the instances are new at first
-				if count > 0 && got != fmt.Sprintf("0 3 %d %d", wantModules, continued) {
+				if got != fmt.Sprintf("0 3 %d %d", wantModules, continued) {
 					t.Errorf("file %d: %s", i, got)
 				}
-				next = max(next, last+1)
+				next = last + 1
 			}
 			if next != 1000 || len(files) > 12 || strings.Count(said.String(), "\n") != wantWarnings {
 				t.Errorf("%d files end at %d, and it said:\n%s", len(files), next, &said)
