@@ -10,7 +10,6 @@ import (
 
 	"github.com/phost-project/phost/abi/admin"
 	"github.com/phost-project/phost/host/internal/core/binding"
-	"github.com/phost-project/phost/host/internal/core/rollout"
 	"github.com/phost-project/phost/host/internal/core/state"
 )
 
@@ -101,12 +100,7 @@ func (c *changes) read() (file changesFile, err error) {
 		if file.Version > changesVersion {
 			return fmt.Errorf("its format is version %d; use a newer phost; %w", file.Version, state.ErrKeep)
 		}
-		for _, rules := range []map[string]rollout.Rule{file.ByAdmin, file.ByTeams} {
-			for _, rule := range rules {
-				err = errors.Join(err, rule.Check())
-			}
-		}
-		return err
+		return errors.Join(err, file.check())
 	})
 	if !found {
 		return changesFile{}, err

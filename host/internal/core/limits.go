@@ -2,6 +2,7 @@ package core
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
 	"maps"
 	"strings"
@@ -20,36 +21,66 @@ type limits struct {
 	ByTeams map[string]rollout.Rule `json:"team_limits,omitempty"`
 }
 
-// with returns the limits after one more command.
-func (l limits) with(by *team.Team, job string, rule rollout.Rule) limits {
-	set := func(before map[string]rollout.Rule) map[string]rollout.Rule {
-		after := map[string]rollout.Rule{}
-		maps.Copy(after, before)
-		after[job] = rule.Over(before[job])
-		return after
+// check refuses limits that cannot be read.
+func (l limits) check() (err error) {
+	for _, rules := range []map[string]rollout.Rule{l.ByAdmin, l.ByTeams} {
+		for _, rule := range rules {
+			err = errors.Join(err, rule.Check())
+		}
 	}
-	if by == nil {
-		l.ByAdmin = set(l.ByAdmin)
-	}
-	if _, ofTeam := l.ByTeams[job]; by != nil || ofTeam { // the administrator may also loosen a team's
-		l.ByTeams = set(l.ByTeams)
-	}
-	return l
+	return err
 }
 
-// inForce returns the administrator's limits, and the teams' where they tighten those and the configured ones.
+// with returns the limits after one more command, or refuses one that contradicts them. What the
+// administrator sets for a job replaces the same limit of its team's.
+func (l limits) with(by *team.Team, job string, rule rollout.Rule, configured *rollout.Rules) (limits, error) {
+	set := func(before map[string]rollout.Rule, rule rollout.Rule) map[string]rollout.Rule {
+		after := map[string]rollout.Rule{}
+		maps.Copy(after, before)
+		if after[job] = rule; !hasLimit(rule) {
+			delete(after, job)
+		}
+		return after
+	}
+	if by != nil {
+		l.ByTeams = set(l.ByTeams, rule.Over(l.ByTeams[job]))
+		return l, l.ByTeams[job].Check()
+	}
+	l.ByAdmin, l.ByTeams = set(l.ByAdmin, rule.Over(l.ByAdmin[job])), set(l.ByTeams, except(l.ByTeams[job], rule))
+	return l, configured.With(l.ByAdmin).Check()
+}
+
+// except returns a team's rule without the limits that another rule sets.
+func except(rule, other rollout.Rule) rollout.Rule {
+	if other.MaxLatency != "" {
+		rule.MaxLatency = ""
+	}
+	if other.MinParallelism != 0 {
+		rule.MinParallelism = 0
+	}
+	if other.MaxParallelism != 0 {
+		rule.MaxParallelism = 0
+	}
+	return rule
+}
+
+func hasLimit(r rollout.Rule) bool {
+	return r.MaxLatency != "" || r.MaxPower != "" || r.MinParallelism != 0 || r.MaxParallelism != 0
+}
+
+// inForce returns the administrator's limits, and the teams' as far as those and the configured ones allow.
 func (l limits) inForce(configured *rollout.Rules) map[string]rollout.Rule {
 	all, allowed := map[string]rollout.Rule{}, configured.With(l.ByAdmin)
 	maps.Copy(all, l.ByAdmin)
 	for job, rule := range l.ByTeams {
-		if rule, _ = confine(rule, allowed.For(job)); describeLimits("", rule) != "" {
+		if rule, _ = confine(rule, allowed.For(job)); hasLimit(rule) {
 			all[job] = rule.Over(all[job])
 		}
 	}
 	return all
 }
 
-// confine takes out of a team's checked rule whatever lies outside the limits that its job is allowed, and names one such part.
+// confine brings a team's checked rule within the limits that its job is allowed, and names one part that lay outside them.
 func confine(rule rollout.Rule, allowed rollout.JobSettings) (_ rollout.Rule, outside string) {
 	latency, _ := rollout.ParseLatency("max_latency", rule.MaxLatency)
 	if most := allowed.Limits.LatencySeconds; rule.MaxLatency != "" && most != nil && (latency == nil || *latency > *most) {
@@ -58,9 +89,9 @@ func confine(rule rollout.Rule, allowed rollout.JobSettings) (_ rollout.Rule, ou
 	bound := func(key string, tasks *int) {
 		switch {
 		case allowed.MaxParallelism > 0 && *tasks > allowed.MaxParallelism:
-			*tasks, outside = 0, fmt.Sprint(key, " above ", allowed.MaxParallelism)
+			*tasks, outside = allowed.MaxParallelism, fmt.Sprint(key, " above ", allowed.MaxParallelism)
 		case *tasks > 0 && *tasks < allowed.MinParallelism:
-			*tasks, outside = 0, fmt.Sprint(key, " below ", allowed.MinParallelism)
+			*tasks, outside = allowed.MinParallelism, fmt.Sprint(key, " below ", allowed.MinParallelism)
 		}
 	}
 	bound("min_parallelism", &rule.MinParallelism)
@@ -86,7 +117,7 @@ func (c *changes) setLimits(by *team.Team, r *admin.SetLimitsRequest) (*admin.Se
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	rule := rollout.Rule{MaxLatency: r.MaxLatency, MaxPower: r.MaxPower, MinParallelism: int(r.MinParallelism), MaxParallelism: int(r.MaxParallelism)}
-	if describeLimits("", rule) == "" {
+	if !hasLimit(rule) {
 		return nil, apierror.Errorf(codes.InvalidArgument, "give max_latency, max_power, min_parallelism or max_parallelism")
 	}
 	if err := cmp.Or(by.Check(r.Job), rule.Check()); err != nil {
@@ -99,8 +130,8 @@ func (c *changes) setLimits(by *team.Team, r *admin.SetLimitsRequest) (*admin.Se
 	if err := cmp.Or(c.check(by, r.Job, len(others)), checkRoom(by, maps.Keys(others)), c.checkTightens(by, r.Job, rule)); err != nil {
 		return nil, err
 	}
-	next := c.limits.with(by, r.Job, rule)
-	if err := cmp.Or(configured.With(next.ByAdmin).Check(), configured.With(next.inForce(configured)).Check()); err != nil {
+	next, err := c.limits.with(by, r.Job, rule, configured)
+	if err != nil {
 		return nil, err
 	}
 	c.limits = next
