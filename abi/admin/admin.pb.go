@@ -550,7 +550,9 @@ type Pause struct {
 	// A job's name. Empty means every job.
 	Job string `protobuf:"bytes,1,opt,name=job,proto3" json:"job,omitempty"`
 	// In RFC 3339 form. Empty means until it is resumed.
-	Until         string `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
+	Until string `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
+	// A team set it, and may end it.
+	ByTeam        bool `protobuf:"varint,3,opt,name=by_team,json=byTeam,proto3" json:"by_team,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -597,6 +599,13 @@ func (x *Pause) GetUntil() string {
 		return x.Until
 	}
 	return ""
+}
+
+func (x *Pause) GetByTeam() bool {
+	if x != nil {
+		return x.ByTeam
+	}
+	return false
 }
 
 type Job struct {
@@ -1807,8 +1816,9 @@ func (x *ResetModelResponse) GetDeleted() bool {
 	return false
 }
 
-// A job that is paused is only observed, at every hook. A pause replaces an earlier
-// one for the same name, and outlasts a restart and a new configuration.
+// A job that is paused is only observed, at every hook. A pause outlasts a restart and a
+// new configuration. It replaces an earlier one for the same name, unless a team set one
+// of the two and the server's administrator the other.
 type PauseRequest struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// A job's name. Empty means every job.
@@ -1867,7 +1877,7 @@ type PauseResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
 	// The attachments that it holds for.
 	Subjects []string `protobuf:"bytes,1,rep,name=subjects,proto3" json:"subjects,omitempty"`
-	// As in a Pause.
+	// As in a Pause. It is later than was asked if another pause holds for longer.
 	Until         string `protobuf:"bytes,2,opt,name=until,proto3" json:"until,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
@@ -1964,8 +1974,10 @@ func (x *ResumeRequest) GetJob() string {
 
 type ResumeResponse struct {
 	state protoimpl.MessageState `protogen:"open.v1"`
-	// The attachments that had been paused.
-	Subjects      []string `protobuf:"bytes,1,rep,name=subjects,proto3" json:"subjects,omitempty"`
+	// The attachments that are no longer paused.
+	Subjects []string `protobuf:"bytes,1,rep,name=subjects,proto3" json:"subjects,omitempty"`
+	// Those of the same jobs for which another pause holds.
+	StillPaused   []string `protobuf:"bytes,2,rep,name=still_paused,json=stillPaused,proto3" json:"still_paused,omitempty"`
 	unknownFields protoimpl.UnknownFields
 	sizeCache     protoimpl.SizeCache
 }
@@ -2003,6 +2015,13 @@ func (*ResumeResponse) Descriptor() ([]byte, []int) {
 func (x *ResumeResponse) GetSubjects() []string {
 	if x != nil {
 		return x.Subjects
+	}
+	return nil
+}
+
+func (x *ResumeResponse) GetStillPaused() []string {
+	if x != nil {
+		return x.StillPaused
 	}
 	return nil
 }
@@ -2077,10 +2096,11 @@ const file_abi_admin_admin_proto_rawDesc = "" +
 	"\aCluster\x12\x10\n" +
 	"\x03url\x18\x01 \x01(\tR\x03url\x12\x1c\n" +
 	"\treachable\x18\x02 \x01(\bR\treachable\x12\x18\n" +
-	"\afailure\x18\x03 \x01(\tR\afailure\"/\n" +
+	"\afailure\x18\x03 \x01(\tR\afailure\"H\n" +
 	"\x05Pause\x12\x10\n" +
 	"\x03job\x18\x01 \x01(\tR\x03job\x12\x14\n" +
-	"\x05until\x18\x02 \x01(\tR\x05until\"\xc0\x05\n" +
+	"\x05until\x18\x02 \x01(\tR\x05until\x12\x17\n" +
+	"\aby_team\x18\x03 \x01(\bR\x06byTeam\"\xc0\x05\n" +
 	"\x03Job\x12\x12\n" +
 	"\x04name\x18\x01 \x01(\tR\x04name\x12\x18\n" +
 	"\asubject\x18\x02 \x01(\tR\asubject\x12\x12\n" +
@@ -2223,9 +2243,10 @@ const file_abi_admin_admin_proto_rawDesc = "" +
 	"\bsubjects\x18\x01 \x03(\tR\bsubjects\x12\x14\n" +
 	"\x05until\x18\x02 \x01(\tR\x05until\"!\n" +
 	"\rResumeRequest\x12\x10\n" +
-	"\x03job\x18\x01 \x01(\tR\x03job\",\n" +
+	"\x03job\x18\x01 \x01(\tR\x03job\"O\n" +
 	"\x0eResumeResponse\x12\x1a\n" +
-	"\bsubjects\x18\x01 \x03(\tR\bsubjects2\xe2\x03\n" +
+	"\bsubjects\x18\x01 \x03(\tR\bsubjects\x12!\n" +
+	"\fstill_paused\x18\x02 \x03(\tR\vstillPaused2\xe2\x03\n" +
 	"\fAdminService\x12G\n" +
 	"\x06Status\x12\x1d.phost.admin.v1.StatusRequest\x1a\x1e.phost.admin.v1.StatusResponse\x12S\n" +
 	"\n" +

@@ -35,9 +35,13 @@ func resumeCommand(console *console) *cobra.Command {
 	return operate(cmd, console, func(ctx context.Context, server server.Remote, _ []string) (*admin.ResumeResponse, error) {
 		return server.Resume(ctx, r)
 	}, func(r *admin.ResumeResponse) string {
-		if len(r.Subjects) == 0 {
-			return "The pause is over, if there was one. It held for nothing that is attached now.\n"
+		var text string
+		if len(r.Subjects) > 0 {
+			text = "The pause is over for " + listed(r.Subjects) + ".\n"
 		}
-		return "The pause is over for " + listed(r.Subjects) + ".\n"
+		if len(r.StillPaused) > 0 {
+			text += "Another pause still holds for " + listed(r.StillPaused) + ".\n"
+		}
+		return cmp.Or(text, "The pause is over, if there was one. It held for nothing that is attached now.\n")
 	})
 }

@@ -99,7 +99,11 @@ func warningsText(s *admin.StatusResponse) (text string) {
 		}
 	}
 	for _, p := range s.Pauses {
-		text += caution.Render(fmt.Sprintf("%s is paused until %s.", cmp.Or(p.Job, "Every job"), cmp.Or(p.Until, "`phost resume`"))) + "\n"
+		paused := "paused"
+		if p.ByTeam {
+			paused = "paused by its team"
+		}
+		text += caution.Render(fmt.Sprintf("%s is %s until %s.", cmp.Or(p.Job, "Every job"), paused, cmp.Or(p.Until, "`phost resume`"))) + "\n"
 	}
 	if text != "" {
 		text = "\n" + text

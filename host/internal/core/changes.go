@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strconv"
 	"strings"
 	"sync"
 	"time"
@@ -206,10 +207,11 @@ func (c *changes) enforce() {
 	c.host.settings.Store(new(c.plan.jobSettings(c.limits.inForce(c.plan.rules), c.pauses, &c.host.owners)))
 	var paused []*admin.Pause
 	for p, until := range c.pauses {
-		paused = append(paused, &admin.Pause{Job: p.job, Until: timestamp(until)})
+		paused = append(paused, &admin.Pause{Job: p.job, Until: timestamp(until), ByTeam: p.byTeam})
 	}
-	slices.SortFunc(paused, func(a, b *admin.Pause) int { return cmp.Or(cmp.Compare(a.Job, b.Job), cmp.Compare(a.Until, b.Until)) })
-	paused = slices.CompactFunc(paused, func(a, b *admin.Pause) bool { return a.Job == b.Job && a.Until == b.Until })
+	slices.SortFunc(paused, func(a, b *admin.Pause) int {
+		return cmp.Or(cmp.Compare(a.Job, b.Job), cmp.Compare(strconv.FormatBool(a.ByTeam), strconv.FormatBool(b.ByTeam)))
+	})
 	c.summary.Lock()
 	defer c.summary.Unlock()
 	c.paused = paused

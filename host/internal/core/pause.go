@@ -29,11 +29,19 @@ type pause struct {
 type pauses map[pause]time.Time
 
 func (p pauses) apply(job string, s *rollout.JobSettings) {
+	if s.PausedUntil, s.Paused = p.end(job); s.Paused {
+		s.Acting = false
+	}
+}
+
+// end returns when the last pause ends, of those that hold for a job or for all that fit a pattern.
+func (p pauses) end(job string) (last time.Time, paused bool) {
 	for one, until := range p {
-		if covers(one.job, job) && (!s.Paused || until.IsZero() || !s.PausedUntil.IsZero() && until.After(s.PausedUntil)) {
-			s.Acting, s.Paused, s.PausedUntil = false, true, until
+		if covers(one.job, job) && (!paused || until.IsZero() || !last.IsZero() && until.After(last)) {
+			last, paused = until, true
 		}
 	}
+	return last, paused
 }
 
 // covers reports whether the pause of a name holds for a job.
@@ -105,7 +113,11 @@ func (c *changes) pause(by *team.Team, r *admin.PauseRequest) (*admin.PauseRespo
 	}
 	err := c.setPauses(next)
 	for _, job := range meantBy(by, r.Job) {
-		c.say("pause", job, whom(job)+" is paused until "+cmp.Or(timestamp(until), "it is resumed"))
+		last, _ := next.end(job)
+		c.say("pause", job, whom(job)+" is paused until "+cmp.Or(timestamp(last), "it is resumed"))
+	}
+	if by.Owns(r.Job) {
+		until, _ = next.end(r.Job) // another pause may outlast this one
 	}
 	return &admin.PauseResponse{Until: timestamp(until), Subjects: c.pausedSubjects(by, r.Job)}, err
 }
@@ -130,23 +142,38 @@ func (c *changes) resume(by *team.Team, r *admin.ResumeRequest) (*admin.ResumeRe
 	}
 	meant := func(p pause) bool { return r.Job == "" && by.Owns(p.job) || p.job == r.Job }
 	next := c.pauses.without(func(p pause, _ time.Time) bool { return meant(p) && (by == nil || p.byTeam) })
+	endsNone := len(next) == len(c.pauses)
 	for p := range next {
 		switch {
-		case meant(p) && (r.Job != "" || len(next) == len(c.pauses)):
+		case meant(p) && endsNone:
 			return nil, by.Refuse("cannot end the pause of %s, which the server's administrator set", p.job)
-		case r.Job != "" && covers(p.job, r.Job):
+		case !meant(p) && r.Job != "" && covers(p.job, r.Job):
 			return nil, apierror.Errorf(codes.InvalidArgument, "all of its team's jobs are paused, so %.40q cannot be resumed alone; leave out the job's name", r.Job)
 		}
 	}
 	paused := c.pausedSubjects(by, r.Job)
 	for _, job := range meantBy(by, r.Job) {
-		if len(next) < len(c.pauses) {
-			c.say("resume", job, whom(job)+" is resumed")
+		if !endsNone {
+			c.sayOver(pause{job, by != nil}, next)
 		}
 	}
 	err := c.setPauses(next)
-	still := c.pausedSubjects(by, r.Job) // by a team that has some of the same jobs
-	return &admin.ResumeResponse{Subjects: slices.DeleteFunc(paused, func(subject string) bool { return slices.Contains(still, subject) })}, err
+	still := c.pausedSubjects(by, r.Job)
+	paused = slices.DeleteFunc(paused, func(subject string) bool { return slices.Contains(still, subject) })
+	return &admin.ResumeResponse{Subjects: paused, StillPaused: still}, err
+}
+
+// sayOver tells of the end of a pause, which is no resumption while one of the rest holds.
+func (c *changes) sayOver(p pause, rest pauses) {
+	over := "the pause of " + whom(p.job) + " is over"
+	if p.byTeam {
+		over = "the team's pause of " + p.job + " is over"
+	}
+	if until, paused := rest.end(p.job); paused {
+		c.say("pause", p.job, over+", but another holds until "+cmp.Or(timestamp(until), "it is resumed"))
+	} else {
+		c.say("resume", p.job, over)
+	}
 }
 
 func (c *changes) checkPausable(by *team.Team, job string) error {
@@ -172,13 +199,12 @@ func (c *changes) pausedSubjects(of *team.Team, job string) (subjects []string) 
 
 // expirePauses ends those whose time is up, and tries a failed save again.
 func (c *changes) expirePauses() {
-	next := c.pauses.without(func(p pause, until time.Time) bool {
-		over := !until.IsZero() && !time.Now().Before(until)
-		if over {
-			c.say("resume", p.job, "the pause of "+whom(p.job)+" is over")
+	next := c.pauses.without(func(_ pause, until time.Time) bool { return !until.IsZero() && !time.Now().Before(until) })
+	for p := range c.pauses {
+		if _, holds := next[p]; !holds {
+			c.sayOver(p, next)
 		}
-		return over
-	})
+	}
 	if len(next) < len(c.pauses) || c.pausesUnsaved {
 		_ = c.setPauses(next) // one that is over ends after a restart too
 	}

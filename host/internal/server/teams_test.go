@@ -43,6 +43,19 @@ func (s *served) attach(name string) {
 	s.want("admin", enginePath+"Attach", fmt.Sprintf(`{"name": %q}`, name), 200, "")
 }
 
+// firstDecision returns the query for the oldest decision that another query lists.
+func (s *served) firstDecision(query string) string {
+	var listed struct {
+		Answer struct {
+			Items []struct {
+				ID string `json:"decision_id"`
+			}
+		}
+	}
+	must(0, json.Unmarshal([]byte(s.want("admin", "/live/decisions?show=all&"+query, "", 200, "")), &listed))
+	return "?id=" + listed.Answer.Items[len(listed.Answer.Items)-1].ID
+}
+
 func forJob(name string, more ...string) string {
 	return "{" + strings.Join(append(more, fmt.Sprintf(`"job": %q`, name)), ", ") + "}"
 }
@@ -66,17 +79,6 @@ func TestNoRouteShowsATeamAnothersNames(t *testing.T) {
 	s.Recorder().Flush()
 	before := s.status(&team.Team{Patterns: []string{"rival/*"}})
 
-	location := func(query string) string {
-		var listed struct {
-			Answer struct {
-				Items []struct {
-					ID string `json:"decision_id"`
-				}
-			}
-		}
-		must(0, json.Unmarshal([]byte(s.want("admin", "/live/decisions?show=all&"+query, "", 200, "")), &listed))
-		return "?id=" + listed.Answer.Items[0].ID
-	}
 	// A request is a query if it starts with "?", and else a body. One role may make it, beside the team's admin.
 	type request struct {
 		text   string
@@ -123,7 +125,8 @@ func TestNoRouteShowsATeamAnothersNames(t *testing.T) {
 			{"?job=rival/orders", 200, `"items":[]`}, {"?job=legacy%233", 200, `"items":[]`}, {"?gpu=GPU-1&show=all", 200, `"items":[]`},
 		}},
 		"/live/decision": {"viewer", []request{
-			{location("job=own/orders"), 200, "own/orders#1"}, {location("job=rival/orders"), 404, ""}, {location("gpu=GPU-1"), 404, ""}, {"?id=place-1", 404, ""},
+			{s.firstDecision("job=own/orders"), 200, "own/orders#1"}, {s.firstDecision("job=rival/orders"), 404, ""},
+			{s.firstDecision("gpu=GPU-1"), 404, ""}, {"?id=place-1", 404, ""},
 		}},
 		"/live/timeline": {"viewer", []request{
 			{"?minutes=5&job=legacy", 200, `"offered_rate"`},
@@ -246,6 +249,23 @@ func TestATeamCannotEndOrShortenTheAdministratorsPause(t *testing.T) {
 	s.want("admin", adminPath+"Resume", forJob("own/a"), 200, "own/a#1")
 }
 
+func TestATeamIsToldThatTheAdministratorsPauseOutlastsItsOwn(t *testing.T) {
+	s := serveTeams(t, unrecorded())
+	s.attach("own/a")
+	own := team.With(t.Context(), &team.Team{Name: "own", Patterns: []string{"own/*"}})
+	until := must(s.Pause(t.Context(), &admin.PauseRequest{Job: "own/a", Duration: "48h"})).Until
+	if got := must(s.Pause(own, &admin.PauseRequest{Job: "own/a", Duration: "1h"})).Until; got != until {
+		t.Errorf("the pause lasts until %s, not %s", got, until)
+	}
+	if pauses := s.status(nil).Pauses; len(pauses) != 2 || pauses[0].ByTeam || !pauses[1].ByTeam {
+		t.Errorf("the pauses are %v", pauses)
+	}
+	if r := must(s.Resume(own, &admin.ResumeRequest{Job: "own/a"})); len(r.Subjects) != 0 || !slices.Equal(r.StillPaused, []string{"own/a#1"}) {
+		t.Errorf("resuming gave %v", r)
+	}
+	s.wantLogged("the team's pause of own/a is over, but another holds until "+until, 1)
+}
+
 func TestTheAdministratorsLimitsHoldWhetherSetBeforeOrAfterATeams(t *testing.T) {
 	s := serveTeams(t, unrecorded())
 	bounded := func(job string, least, most int) {
@@ -264,7 +284,11 @@ func TestTheAdministratorsLimitsHoldWhetherSetBeforeOrAfterATeams(t *testing.T) 
 	s.want("own.admin", adminPath+"SetLimits", forJob("own/b", `"min_parallelism": 6`, `"max_parallelism": 8`), 200, "")
 	bounded("own/b", 6, 8)
 	s.want("admin", adminPath+"SetLimits", `{"max_parallelism": 5}`, 200, "")
-	bounded("own/b", 2, 5)
+	bounded("own/b", 5, 5)
+
+	s.want("own.admin", adminPath+"SetLimits", forJob("own/c", `"max_parallelism": 3`), 200, "")
+	s.want("admin", adminPath+"SetLimits", `{"min_parallelism": 4}`, 200, "")
+	bounded("own/c", 4, 4)
 }
 
 func TestWhoSetAPauseOrALimitIsKnownAfterAKill(t *testing.T) {
@@ -290,18 +314,34 @@ func TestWhoSetAPauseOrALimitIsKnownAfterAKill(t *testing.T) {
 	})
 }
 
+func TestLimitsThatTheAdministratorOverruledOutlastAKill(t *testing.T) {
+	withRestarts(t, func(t *testing.T, r *restartable) {
+		job := r.status(nil).Jobs[0].Name
+		byTeam := team.With(t.Context(), &team.Team{Name: "own", Patterns: []string{job}})
+		must(r.SetLimits(byTeam, &admin.SetLimitsRequest{Job: job, MinParallelism: 6}))
+		must(r.SetLimits(t.Context(), &admin.SetLimitsRequest{Job: job, MaxParallelism: 4}))
+		r.kill(0)
+		if got := r.JobSettings(job); got.MinParallelism != 4 || got.MaxParallelism != 4 {
+			t.Errorf("the job has %+v", got)
+		}
+	})
+}
+
 func TestATeamDoesNotSeeTheSettingsOfASwapForTheWholeServer(t *testing.T) {
 	s := serveTeams(t, Config{})
+	s.want("admin", adminPath+"SwapPolicy", `{"name": "other", "settings": {"refuse": "TRUE"}}`, 200, "")
 	s.run("own/orders")
-	s.want("admin", adminPath+"SwapPolicy", `{"name": "other", "settings": {"deadline": "1234ms"}}`, 200, "")
 	s.Recorder().Flush()
-	s.want("admin", "/live/events", "", 200, "1234ms")
+	decision := "/live/decision" + s.firstDecision("job=own/orders&hook=place")
+	s.want("admin", "/live/events", "", 200, "TRUE")
+	s.want("admin", decision, "", 200, "TRUE")
 	for _, answer := range []string{
+		s.want("own.viewer", decision, "", 200, "own/orders"),
 		s.want("own.viewer", adminPath+"Status", "{}", 200, "other was swapped in"),
 		s.want("own.viewer", "/live/events", "", 200, "own/orders"),
 		s.want("own.viewer", "/live/timeline?minutes=5&job=own/orders", "", 200, "offered_rate"),
 	} {
-		if strings.Contains(answer, "1234ms") {
+		if strings.Contains(answer, "TRUE") {
 			t.Errorf("a team sees %.2000s", answer)
 		}
 	}

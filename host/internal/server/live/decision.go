@@ -73,7 +73,7 @@ func (s Server) decision(ctx context.Context, l location) (d decision, err error
 		return d, unreadable(err)
 	}
 	if d.Key, d.State = record.KeyOf(d.Subject), s.State; by != nil {
-		d.State, d.Record = "", ""
+		d.State, d.Record, d.Policy.Settings = "", "", nil // the administrator's settings may be secret
 	}
 	return d, nil
 }
