@@ -179,3 +179,15 @@ func TestAServiceIsGovernedAlikeOnBothRuntimes(t *testing.T) {
 		t.Errorf("compiled in:\n%s\nas Wasm:\n%s", builtin.stdout, wasm.stdout)
 	}
 }
+
+func TestTheColumnOfIdlePowerCanBeMappedBesideASweep(t *testing.T) {
+	dir := t.TempDir()
+	sweep := writeConfig(t, filepath.Join(dir, "sweep.csv"), "core_mhz,memory_mhz,latency_ms,power_w\n600,810,40,45\n1200,810,31,60\n")
+	energy := func(column string, more ...any) float64 {
+		idle := writeConfig(t, filepath.Join(dir, "idle.csv"), "core_mhz,"+column+"\n600,20\n1200,25\n")
+		return *run(t, 0, append(more, "--workload", "service", "--duration", "1m", "-p", "driver", "--gpu", sweep, "--idle-power", idle)...).EnergyJ
+	}
+	if mapped, named := energy("watts", "--map", "idle_power_w=watts"), energy("idle_power_w"); mapped != named {
+		t.Errorf("the mapped column gives %v J, and the named one %v J", mapped, named)
+	}
+}

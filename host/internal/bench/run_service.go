@@ -76,7 +76,7 @@ func (c *RunConfig) checkService() error {
 			return badinput.Errorf("service is simulated, and has only its GPU's clocks to decide; leave out --%s", flag)
 		}
 	}
-	return table.CheckMap(c.Map, append(sweeptable.Columns(), "rate", "time", "size"))
+	return table.CheckMap(c.Map, append(sweeptable.Columns(), "rate", "time", "size", "idle_power_w"))
 }
 
 // openService also settles c.Duration.

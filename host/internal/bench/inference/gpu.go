@@ -44,7 +44,7 @@ func AddIdlePower(points []gpuio.Point, path string, o table.Options) error {
 	if err != nil {
 		return err
 	}
-	powerCol, err := r.Column("idle_w", "idle_power_w", "idle_power")
+	powerCol, err := r.Column("idle_power_w", "idle_w", "idle_power") // --map idle_w is the sweep table's
 	if err != nil {
 		return err
 	}
