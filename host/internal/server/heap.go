@@ -8,11 +8,14 @@ import (
 	"time"
 )
 
-// gcPercent lets the heap grow between collections by as much as one must scan, or by 64 MiB if that is more.
-// Collecting then costs a decision the same however many jobs there are. The result is from 10 to Go's default
-// of 100, which would also count the models, though they are large and hold few pointers.
+// gcPercent lets the heap grow between collections by 64 MiB, plus whatever one must scan beyond 128 MiB.
+// That bounds what collecting costs a decision, however many jobs there are, and keeps a smaller server's peak low.
+// The least is 10%. Go's default, which doubles the heap, is the most: it also counts the models, which are large
+// but hold few pointers.
 func gcPercent(liveBytes, scannedBytes uint64) int {
-	return int(min(max(100*max(scannedBytes, 64<<20)/max(liveBytes, 1), 10), 100))
+	const leastRoom = 64 << 20
+	room := max(scannedBytes, 2*leastRoom) - leastRoom
+	return int(min(max(100*room/max(liveBytes, 1), 10), 100))
 }
 
 // paceCollector follows gcPercent until ctx ends, unless the user has set GOGC.
